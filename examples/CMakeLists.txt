@@ -1,0 +1,4 @@
+add_subdirectory(core)
+if(CLEAVE_BUILD_SERVER)
+  add_subdirectory(queens)
+endif()

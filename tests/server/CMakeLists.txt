@@ -1,0 +1,4 @@
+add_subdirectory(config)
+add_subdirectory(jobs)
+add_subdirectory(kinds)
+add_subdirectory(store)

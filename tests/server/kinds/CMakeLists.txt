@@ -1,0 +1,2 @@
+add_subdirectory(builtin)
+add_subdirectory(process)
