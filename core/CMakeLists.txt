@@ -1,0 +1,19 @@
+add_library(
+  cleave_core STATIC
+  cleave/base/cpus.cc
+  cleave/base/futex.cc
+  cleave/base/thread.cc
+  cleave/forkjoin/asymmetric_fence.cc
+  cleave/forkjoin/context.cc
+  cleave/forkjoin/deque.cc
+  cleave/forkjoin/fork_join_pool.cc
+  cleave/forkjoin/scheduler.cc
+  cleave/forkjoin/worker.cc)
+add_library(cleave::core ALIAS cleave_core)
+set_target_properties(cleave_core PROPERTIES EXPORT_NAME core POSITION_INDEPENDENT_CODE ON)
+target_include_directories(cleave_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(cleave_core PUBLIC Threads::Threads)
+# Position-independent code would otherwise not inline one exported function into another.
+target_compile_options(cleave_core PRIVATE -fno-semantic-interposition)
+cleave_compile_options(cleave_core)

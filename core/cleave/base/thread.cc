@@ -1,0 +1,80 @@
+#include "cleave/base/thread.h"
+
+#include <memory>
+#include <system_error>
+
+#include "cleave/base/hardware.h"
+
+namespace cleave {
+namespace {
+
+constexpr size_t kMaxThreadName = 15;
+
+struct ThreadStart {
+  std::string name;
+  std::function<void()> body;
+};
+
+void* ThreadMain(void* argument) noexcept {
+  const std::unique_ptr<ThreadStart> start(static_cast<ThreadStart*>(argument));
+  if (!start->name.empty()) pthread_setname_np(pthread_self(), start->name.c_str());
+  start->body();
+  return nullptr;
+}
+
+internal::StackBounds ReadStackBounds() {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+  void* base = nullptr;
+  size_t size = 0;
+  pthread_attr_getstack(&attributes, &base, &size);
+  pthread_attr_destroy(&attributes);
+  const auto low = reinterpret_cast<uintptr_t>(base);
+  return {.low = low, .high = low + size};
+}
+
+}  // namespace
+
+Thread::Thread(const ThreadOptions& options, std::function<void()> body) {
+  auto start = std::make_unique<ThreadStart>(
+      ThreadStart{options.name.substr(0, kMaxThreadName), std::move(body)});
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_t handle{};
+  int error = pthread_attr_setstacksize(&attributes, options.stack_size);
+  if (error == 0) error = pthread_create(&handle, &attributes, ThreadMain, start.get());
+  pthread_attr_destroy(&attributes);
+  if (error != 0) {
+    throw std::system_error(error, std::generic_category(),
+                            "cannot start thread \"" + options.name + "\" with a stack of " +
+                                std::to_string(options.stack_size) + " bytes");
+  }
+  std::ignore = start.release();
+  handle_ = handle;
+}
+
+Thread& Thread::operator=(Thread&& other) noexcept {
+  Join();
+  handle_ = std::exchange(other.handle_, std::nullopt);
+  return *this;
+}
+
+void Thread::Join() {
+  if (handle_) pthread_join(*std::exchange(handle_, std::nullopt), nullptr);
+}
+
+Thread internal::StartPoolThread(const ThreadFactory& factory, const std::string& pool,
+                                 size_t number, size_t stack_size, std::function<void()> body) {
+  const std::string suffix = "-" + std::to_string(number);
+  const ThreadOptions options{.name = pool.substr(0, kMaxThreadName - suffix.size()) + suffix,
+                              .stack_size = stack_size};
+  return factory ? factory(options, std::move(body)) : Thread(options, std::move(body));
+}
+
+internal::StackBounds internal::CurrentStack() {
+  thread_local const StackBounds bounds = ReadStackBounds();
+  const uintptr_t here = StackPointer();
+  return bounds.low < here && here <= bounds.high ? bounds : StackBounds{};
+}
+
+}  // namespace cleave

@@ -1,0 +1,20 @@
+#include "cleave/forkjoin/context.h"
+
+#include "cleave/forkjoin/scheduler.h"
+#include "cleave/forkjoin/worker.h"
+
+namespace cleave {
+
+size_t Context::parallelism() const {
+  return internal::Worker::Of(*this).scheduler().parallelism();
+}
+
+bool Context::InAbortedGroup() const {
+  const internal::Group* group = internal::Worker::Of(*this).group();
+  while (group != nullptr && !group->aborted.load()) group = group->parent;
+  return group != nullptr;
+}
+
+void Context::ThrowCancelled() { throw Cancelled(); }
+
+}  // namespace cleave
