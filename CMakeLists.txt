@@ -18,6 +18,7 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(core)
 if(CLEAVE_BUILD_SERVER)
+  add_subdirectory(util)
   add_subdirectory(server)
 endif()
 if(CLEAVE_BUILD_GRPC)

@@ -1,5 +1,4 @@
 add_subdirectory(sdk)
-add_subdirectory(util)
 add_subdirectory(config)
 add_subdirectory(pools)
 add_subdirectory(jobs)

@@ -1,0 +1,6 @@
+version: v2
+lint:
+  use: [STANDARD]
+  # The services are cleave.v1.Jobs and cleave.v1.Pools, and methods return the resource itself,
+  # as Google's API guides have it.
+  except: [SERVICE_SUFFIX, RPC_REQUEST_RESPONSE_UNIQUE, RPC_RESPONSE_STANDARD_NAME]
