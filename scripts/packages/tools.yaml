@@ -1,0 +1,8 @@
+# Tools for the tests and linters that Debian 12 lacks.
+channels: [conda-forge]
+dependencies:
+  - buf=1.66.0
+  - docker-compose=5.5.1
+  - grpcurl=1.9.3
+  - nodejs=24.16.0
+  - ruff=0.16.9
