@@ -3,6 +3,7 @@ add_library(
   cleave/base/cpus.cc
   cleave/base/futex.cc
   cleave/base/thread.cc
+  cleave/executor/options.cc
   cleave/forkjoin/asymmetric_fence.cc
   cleave/forkjoin/context.cc
   cleave/forkjoin/deque.cc
