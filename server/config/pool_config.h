@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <optional>
+#include <string>
 
 #include "cleave/executor/options.h"
 #include "util/text.h"
@@ -16,6 +17,10 @@ inline constexpr EnumNames<QueueType, 4> kQueueTypeNames{
     {"array", "linked", "synchronous", "priority"}};
 inline constexpr EnumNames<Rejection, 5> kRejectionNames{
     {"abort", "discard", "discard_oldest", "caller_runs", "block"}};
+
+inline constexpr size_t kMostPoolThreads = 10'000;
+inline constexpr size_t kMostParallelism = 1024;
+inline constexpr size_t kMostQueueCapacity = 100'000'000;
 
 struct PoolConfig {
   PoolType type = PoolType::kThreadPool;
@@ -42,5 +47,8 @@ void Validate(const PoolConfig& pool);
 // the one it defaults to, follows that one: max_threads follows core_threads, which in a fork-join
 // pool follows parallelism.
 PoolConfig Changed(PoolConfig pool, const PoolChange& change);
+
+// Such as "max_threads 4 -> 8, rejection abort -> block". Empty if no setting differs.
+std::string DescribeChanges(const PoolConfig& before, const PoolConfig& after);
 
 }  // namespace cleave
