@@ -3,13 +3,18 @@ add_library(
   cleave/base/cpus.cc
   cleave/base/futex.cc
   cleave/base/thread.cc
+  cleave/executor/crew.cc
   cleave/executor/options.cc
+  cleave/executor/thread_pool_executor.cc
+  cleave/executor/work_queue.cc
   cleave/forkjoin/asymmetric_fence.cc
   cleave/forkjoin/context.cc
   cleave/forkjoin/deque.cc
   cleave/forkjoin/fork_join_pool.cc
   cleave/forkjoin/scheduler.cc
-  cleave/forkjoin/worker.cc)
+  cleave/forkjoin/worker.cc
+  cleave/future/state.cc
+  cleave/future/timer.cc)
 add_library(cleave::core ALIAS cleave_core)
 set_target_properties(cleave_core PROPERTIES EXPORT_NAME core POSITION_INDEPENDENT_CODE ON)
 target_include_directories(cleave_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <climits>
 #include <ctime>
 
 namespace cleave {
@@ -20,8 +19,8 @@ bool FutexWait(const std::atomic<uint32_t>& word, uint32_t expected, Deadline de
          errno != ETIMEDOUT;
 }
 
-void FutexWakeAll(const std::atomic<uint32_t>* word) {
-  syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
+void FutexWake(const std::atomic<uint32_t>* word, int waiters) {
+  syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, waiters);
 }
 
 bool Parker::Park(Deadline deadline) {

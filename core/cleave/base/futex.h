@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <climits>
 #include <cstdint>
 
 #include "cleave/base/time.h"
@@ -13,7 +14,8 @@ namespace cleave {
 bool FutexWait(const std::atomic<uint32_t>& word, uint32_t expected, Deadline deadline = kNever);
 
 // Only the address is used, so the word may have been destroyed by a waiter that saw it change.
-void FutexWakeAll(const std::atomic<uint32_t>* word);
+void FutexWake(const std::atomic<uint32_t>* word, int waiters);
+inline void FutexWakeAll(const std::atomic<uint32_t>* word) { FutexWake(word, INT_MAX); }
 
 // Lets one thread sleep until any other wakes it. An Unpark that comes first is remembered, so the
 // owner checks its condition, parks, and checks again.

@@ -8,22 +8,19 @@
 // unless it is handed back by ShutdownNow, EvictOldest or RemoveFirst.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <utility>
 #include <vector>
 
 #include "cleave/base/function_ref.h"
+#include "cleave/executor/crew.h"
 #include "cleave/executor/executor.h"
 #include "cleave/executor/options.h"
 #include "cleave/executor/task.h"
 
 namespace cleave {
-namespace internal {
-
-class Dispatcher;
-
-}  // namespace internal
 
 // One instant of a pool. A task that an idle thread is on its way to counts as active, not queued.
 struct ExecutorStats {
@@ -50,6 +47,14 @@ class ThreadPoolExecutor final : public Executor {
   bool Execute(Task task, int priority);
   bool Execute(Task task) override { return Execute(std::move(task), 0); }
 
+  using Executor::Submit;
+  template <typename F>
+  Future<SubmitResult<F>> Submit(F fn, int priority) {
+    auto [task, future] = Package(std::move(fn));
+    Execute(std::move(task), priority);
+    return future;
+  }
+
   // Either kind of shutdown ends a pause.
   void Shutdown() override;
   std::vector<Task> ShutdownNow() override;
@@ -64,9 +69,10 @@ class ThreadPoolExecutor final : public Executor {
   void Pause();
   void Resume();
 
-  // Changes, in one step, everything but the name, the hooks and the queue's type. Threads above a
-  // lower maximum finish their tasks first, and a lower capacity drops nothing. Throws
-  // std::invalid_argument, changing nothing, if `options` are invalid or name another queue type.
+  // Changes, in one step, the thread counts and their time-outs, the queue's capacity and the
+  // policy. Threads above a lower maximum finish their tasks first, and a lower capacity drops
+  // nothing. Throws std::invalid_argument, changing nothing, if `options` are invalid or name
+  // another queue type.
   void Reconfigure(const ExecutorOptions& options);
 
   ExecutorStats Stats() const;
@@ -97,7 +103,20 @@ class ThreadPoolExecutor final : public Executor {
   bool HasWaitingWork() const;
 
  private:
-  std::unique_ptr<internal::Dispatcher> dispatcher_;
+  bool Reject(Task& task, int priority);
+  // Shuts down, and returns the unstarted tasks if it is to `abandon` them.
+  std::vector<Task> Close(bool abandon);
+  size_t Prestart(size_t at_most);
+
+  // These need the crew's mutex.
+  bool Admit(Task& task, int priority, internal::Wakeup& wakeup);
+  size_t capacity() const;
+  [[noreturn]] void ThrowRejected() const;
+
+  ExecutorOptions options_;  // Guarded by the crew's mutex, but for the name and the hooks.
+  mutable internal::WorkQueue queue_;
+  mutable internal::Crew crew_;
+  std::atomic<uint64_t> rejected_{0};
 };
 
 }  // namespace cleave

@@ -1,0 +1,211 @@
+#include "cleave/executor/crew.h"
+
+#include <thread>
+#include <utility>
+
+namespace cleave::internal {
+namespace {
+
+using std::chrono::microseconds;
+
+// How long a thread looks for a task before it sleeps, and how many may be looking meanwhile.
+constexpr Duration kSpinTime = microseconds(20);
+constexpr size_t kMaxSpinners = 2;
+// Between two looks at the queue, each of which takes a cache line from the submitter.
+constexpr Duration kPollInterval = microseconds(1);
+// When this many tasks end in one interval, the queue's lock is the limit, and one more thread
+// would only slow the others down. It stands by, and looks again a little later.
+constexpr uint64_t kSaturatingTasks = 8;
+constexpr Duration kStandbyTime = microseconds(200);
+
+void SpinFor(Duration time) {
+  for (const Deadline end = Clock::now() + time; Clock::now() < end;) CpuRelax();
+}
+
+}  // namespace
+
+void Crew::SetPaused(bool paused) {
+  paused_ = paused;
+  queue_.Hold(paused);
+}
+
+void Crew::Resize(size_t size) {
+  size_.store(size, std::memory_order_relaxed);
+  oversized_.store(size > options_.max_threads, std::memory_order_relaxed);
+}
+
+void Crew::Start(Task& first) {
+  sleepers_.reserve(size() + 1);
+  const auto hand = hands_.emplace(hands_.end());
+  const int running = first ? 1 : 0;
+  hand->first = std::move(first);
+  queue_.CountRunning(running);
+  try {
+    hand->thread = StartPoolThread(options_.thread_factory, options_.name, ++started_,
+                                   options_.stack_size, [this, hand] { Main(hand); });
+  } catch (...) {
+    queue_.CountRunning(-running);
+    first = std::move(hand->first);
+    hands_.erase(hand);
+    throw;
+  }
+  Resize(size() + 1);
+}
+
+bool Crew::TryStart(Task& first) {
+  try {
+    Start(first);
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+void Crew::Adjust() {
+  Resize(size());
+  // Each sleeper must work out afresh whether, and when, to leave.
+  while (!sleepers_.empty()) FutexWakeAll(RouseLatest());
+  const size_t wanted =
+      options_.prestart && !closed_ ? kUnbounded : queue_.running() + queue_.waiting();
+  const size_t limit = std::max<size_t>(options_.core_threads, queue_.waiting() > 0 ? 1 : 0);
+  for (Task none; MayGrowTo(std::min(wanted, limit)) && TryStart(none);) {
+  }
+  queue_.AnnounceRoom();
+}
+
+void Crew::Close(std::unique_lock<Mutex>& lock) {
+  closed_ = true;
+  SetPaused(false);
+  Adjust();
+  if (size() > 0 || queue_.waiting() == 0) return TerminateIfDone(lock);
+  // No thread could be started for what is queued, so the caller stands in for one.
+  const auto hand = hands_.emplace(hands_.end());
+  Resize(1);
+  lock.unlock();
+  Main(hand);
+}
+
+void Crew::Main(Hands::iterator self) {
+  Task task = std::move(self->first);
+  while (task || (task = AwaitTask(self))) {
+    Run(std::move(task));
+    task = queue_.Finish(!oversized());
+  }
+}
+
+inline void Crew::Run(Task task) const noexcept {
+  const ExecutorHooks& hooks = options_.hooks;
+  if (hooks.before_task) hooks.before_task();
+  try {
+    task();
+  } catch (...) {
+    if (!hooks.on_error) std::terminate();
+    hooks.on_error(std::current_exception());
+  }
+  if (hooks.after_task) hooks.after_task();
+}
+
+// Empty once the thread has retired.
+Task Crew::AwaitTask(Hands::iterator self) {
+  const Deadline idle_since = Clock::now();
+  searching_.fetch_add(1);
+  while (true) {
+    if (Task task = Search()) {
+      StopSearching();
+      return task;
+    }
+    std::unique_lock lock(mutex_);
+    const bool last = searching_.fetch_sub(1) == 1;
+    const bool work = queue_.CanTake();
+    const Deadline leaving_time = LeavingTime(idle_since);
+    if (oversized() || (!work && leaving_time <= Clock::now())) {
+      Retire(self, lock);
+      return {};
+    }
+    if (work && (last || leaving_time <= Clock::now())) {
+      searching_.fetch_add(1);
+    } else {
+      Sleep(*self, leaving_time, lock);
+    }
+  }
+}
+
+Task Crew::Search() {
+  const Deadline give_up = Clock::now() + kSpinTime;
+  while (!oversized()) {
+    if (queue_.CanTake()) {
+      if (!OthersKeepUp()) {
+        if (Task task = queue_.Take()) return task;
+      } else {
+        if (searching_.load() == 1) std::this_thread::sleep_for(kStandbyTime);
+        break;
+      }
+    }
+    if (searching_.load() > kMaxSpinners || Clock::now() >= give_up) break;
+    SpinFor(kPollInterval);
+  }
+  return {};
+}
+
+bool Crew::OthersKeepUp() const {
+  if (queue_.running() == 0) return false;
+  const uint64_t before = queue_.completed();
+  SpinFor(kPollInterval);
+  return queue_.completed() - before >= kSaturatingTasks;
+}
+
+void Crew::StopSearching() {
+  if (searching_.fetch_sub(1) > 1) return;
+  Wakeup wakeup;
+  const std::lock_guard lock(mutex_);
+  if (queue_.CanTake()) Notify(wakeup);
+}
+
+const std::atomic<uint32_t>* Crew::RouseLatest() {
+  Hand& hand = *sleepers_.back();
+  sleepers_.pop_back();
+  searching_.fetch_add(1);
+  hand.asleep.store(0, std::memory_order_release);
+  return &hand.asleep;
+}
+
+Deadline Crew::LeavingTime(Deadline idle_since) const {
+  if (closed_) return idle_since;
+  const bool stays = size() <= options_.core_threads && !options_.core_threads_time_out;
+  if (stays || options_.keep_alive >= kNever - idle_since) return kNever;
+  return idle_since + options_.keep_alive;
+}
+
+// The thread is a searcher again when this returns.
+void Crew::Sleep(Hand& hand, Deadline until, std::unique_lock<Mutex>& lock) {
+  queue_.ReleaseMemory();
+  hand.asleep.store(1, std::memory_order_relaxed);
+  sleepers_.push_back(&hand);
+  lock.unlock();
+  while (hand.asleep.load(std::memory_order_acquire) != 0) {
+    if (FutexWait(hand.asleep, 1, until)) continue;
+    const std::lock_guard relock(mutex_);
+    if (hand.asleep.exchange(0) == 0) return;
+    std::erase(sleepers_, &hand);
+    searching_.fetch_add(1);
+  }
+}
+
+void Crew::Retire(Hands::iterator self, std::unique_lock<Mutex>& lock) {
+  const Hands predecessor = std::exchange(retired_, {});
+  retired_.splice(retired_.end(), hands_, self);
+  Resize(size() - 1);
+  Wakeup wakeup;
+  if (queue_.CanTake()) Notify(wakeup);
+  TerminateIfDone(lock);
+}
+
+void Crew::TerminateIfDone(std::unique_lock<Mutex>& lock) {
+  const bool done = closed_ && size() == 0 && !std::exchange(terminating_, true);
+  lock.unlock();
+  if (!done) return;
+  if (options_.hooks.on_terminated) options_.hooks.on_terminated();
+  terminated_.Set();
+}
+
+}  // namespace cleave::internal
