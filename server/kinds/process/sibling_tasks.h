@@ -1,0 +1,53 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <stop_token>
+#include <utility>
+
+#include "cleave/kind.h"
+
+namespace cleave {
+
+// Work::Spawn and Await for tasks that wait on processes: the first to fail stops those that are
+// still running, and its error is the one reported.
+class SiblingTasks {
+ public:
+  explicit SiblingTasks(Work& work) : work_(work), link_(work.stop_token(), Relay{&stop_}) {}
+
+  std::stop_token stop_token() const { return stop_.get_token(); }
+
+  void Spawn(std::function<void()> task) {
+    work_.Spawn([this, task = std::move(task)] {
+      try {
+        task();
+      } catch (...) {
+        if (stop_.request_stop()) first_error_ = std::current_exception();
+        throw;
+      }
+    });
+  }
+
+  void Await() {
+    try {
+      work_.Await();
+    } catch (...) {
+      if (first_error_) std::rethrow_exception(first_error_);
+      throw;
+    }
+  }
+
+ private:
+  struct Relay {
+    void operator()() const { stop->request_stop(); }
+    std::stop_source* stop;
+  };
+
+  Work& work_;
+  std::stop_source stop_;
+  std::stop_callback<Relay> link_;
+  // Written by the one task whose request_stop succeeds, and read after all have ended.
+  std::exception_ptr first_error_;
+};
+
+}  // namespace cleave
