@@ -1,0 +1,170 @@
+#include "server/config/setting.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include "util/file.h"
+#include "util/units.h"
+
+namespace cleave {
+namespace {
+
+constexpr uintmax_t kLargestConfigFile = 1 << 20;
+
+int LineOf(const YAML::Mark& mark) { return std::max(mark.line, 0) + 1; }
+
+}  // namespace
+
+Setting Setting::Load(const std::filesystem::path& file) {
+  Setting root;
+  root.file_ = file;
+  if (is_regular_file(file) && file_size(file) > kLargestConfigFile) {
+    root.Fail("a configuration file may be at most " + FormatSize(kLargestConfigFile));
+  }
+  std::string text = ReadFile(file);
+  // The parser does not end a line at a lone CR, so one comment would swallow such a file.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+
+  std::vector<YAML::Node> documents;
+  try {
+    documents = YAML::LoadAll(text);
+  } catch (const YAML::Exception& error) {
+    root.line_ = LineOf(error.mark);
+    const bool has_tabs = text.find("\n\t") != std::string::npos;
+    root.Fail(fmt::format("not valid YAML: {}{}", Printable(error.msg),
+                          has_tabs ? "; indent with spaces, not tabs" : ""));
+  }
+  root.node_ = std::make_shared<YAML::Node>();
+  for (const YAML::Node& document : documents) {
+    if (document.IsNull()) continue;
+    const bool is_first = root.is_null();
+    root = root.Child(document, LineOf(document.Mark()));
+    if (!is_first) root.Fail("a second YAML document begins here; put all settings in one");
+  }
+  return root;
+}
+
+std::string Setting::Location() const {
+  return fmt::format("{}:{}", Printable(file_.string()), line_);
+}
+
+std::filesystem::path Setting::Folder() const { return absolute(file_).parent_path(); }
+
+void Setting::Fail(std::string_view problem) const {
+  throw ConfigError(fmt::format("{}: {}{}", Location(), trail_, problem));
+}
+
+bool Setting::is_null() const { return node_->IsNull(); }
+
+bool Setting::is_text() const { return node_->IsScalar(); }
+
+std::string Setting::Text() const {
+  if (is_null()) Fail("the value is missing; to mean the text null or ~, put it in quotes");
+  if (node_->IsSequence()) Fail("expected a single value, not a list");
+  if (node_->IsMap()) {
+    Fail(R"(expected a single value, not a mapping; put text such as "{}" or "a: b" in quotes)");
+  }
+  if (node_->Scalar().find('\0') != std::string::npos) Fail("a value cannot hold a NUL byte");
+  return node_->Scalar();
+}
+
+bool Setting::Is(std::string_view word) const {
+  return is_text() && FindChoice(Text(), {&word, 1});
+}
+
+bool Setting::Flag() const {
+  const std::string text = Text();
+  bool flag = false;
+  if (!YAML::convert<bool>::decode(*node_, flag)) Fail(Quote(text) + " is not true or false");
+  return flag;
+}
+
+uint64_t Setting::Count(uint64_t min, uint64_t max) const {
+  return Checked([&] { return ParseCount(Text(), min, max); });
+}
+
+uint64_t Setting::Size(uint64_t min) const {
+  const uint64_t size = Checked([&] { return ParseSize(Text()); });
+  if (size < min) Fail(fmt::format("{} is less than {}", Quote(Text()), FormatSize(min)));
+  return size;
+}
+
+std::chrono::nanoseconds Setting::Duration() const {
+  return Checked([&] { return ParseDuration(Text()); });
+}
+
+std::chrono::nanoseconds Setting::PositiveDuration() const {
+  const auto duration = Duration();
+  if (duration.count() == 0) Fail("the duration must be more than 0");
+  return duration;
+}
+
+std::filesystem::path Setting::Path() const {
+  if (Text().empty()) Fail("the path is empty");
+  return (Folder() / Text()).lexically_normal();
+}
+
+size_t Setting::ChoiceIndex(std::span<const std::string_view> choices) const {
+  const auto index = FindChoice(Text(), choices);
+  if (!index) Fail(UnknownChoice("value", Text(), choices));
+  return *index;
+}
+
+std::vector<Setting> Setting::Items() const {
+  if (is_null()) return {};
+  if (!node_->IsSequence()) return {*this};
+  std::vector<Setting> items;
+  for (const YAML::Node& item : *node_) items.push_back(Child(item, LineOf(item.Mark())));
+  return items;
+}
+
+std::vector<Setting> Setting::Entries(std::string_view noun) const {
+  if (is_null()) return {};
+  if (!node_->IsMap()) {
+    Fail("expected `key: value` pairs, not " + (is_text() ? Quote(Text()) : "a list"));
+  }
+  std::vector<Setting> entries;
+  std::map<std::string, int> lines;
+  for (const auto& pair : *node_) {
+    // The key's line, because a value may begin further down or, as an alias, anywhere above.
+    Setting entry = Child(pair.second, LineOf(pair.first.Mark()));
+    entry.key_ = Child(pair.first, entry.line_).Text();
+    if (entry.key_ == "<<") entry.Fail("merge keys (<<) are not supported; write the keys out");
+    entry.trail_ = noun.empty() ? fmt::format("{}{}: ", trail_, Printable(entry.key_))
+                                : fmt::format("{} {}: ", noun, Quote(entry.key_));
+    if (const auto [first, is_new] = lines.emplace(entry.key_, entry.line_); !is_new) {
+      entry.Fail(fmt::format("already given on line {}", first->second));
+    }
+    entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+void Setting::Read(const std::vector<Field>& fields) const {
+  std::vector<std::string_view> keys(fields.size());
+  std::ranges::transform(fields, keys.begin(), &Field::key);
+
+  std::vector<std::optional<Setting>> values(fields.size());
+  for (Setting& entry : Entries()) {
+    const auto index = FindChoice(entry.key_, keys);
+    if (!index) Child(*node_, entry.line_).Fail(UnknownChoice("key", entry.key_, keys));
+    if (values[*index]) entry.Fail(fmt::format("already given on line {}", values[*index]->line_));
+    values[*index] = std::move(entry);
+  }
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (values[i]) fields[i].read(*values[i]);
+  }
+}
+
+Setting Setting::Child(const YAML::Node& node, int line) const {
+  Setting child = *this;
+  child.node_ = std::make_shared<YAML::Node>(node);
+  child.line_ = line;
+  return child;
+}
+
+}  // namespace cleave
