@@ -1,0 +1,9 @@
+# Each file in rows/ registers its own rows.
+file(GLOB sources CONFIGURE_DEPENDS harness/*.cc rows/*.cc)
+cleave_program(cleave-bench SOURCES ${sources} LIBRARIES cleave_core cleave_util fmt::fmt)
+target_compile_definitions(
+  cleave-bench
+  PRIVATE CLEAVE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" CLEAVE_BENCH_DIR="${CMAKE_CURRENT_BINARY_DIR}"
+          CLEAVE_CXX="${CMAKE_CXX_COMPILER}")
+# The compiler inlines less in a large file, which would distort the recursive loads.
+set_source_files_properties(rows/fork_join.cc rows/scheduling.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
