@@ -2,12 +2,7 @@
 # built from this file, and CI builds and tests against it.
 channels: [conda-forge]
 dependencies:
-  - ccache=4.14
-  - cmake=4.4.4
   - gxx=16.2.0
-  - ninja=1.13.2
-  - pkg-config=0.29.2
-
   - cli11=2.7.2
   - fmt=12.1.0
   - gmock=1.17.0

@@ -1,0 +1,1 @@
+cleave_pytest(deploy)
