@@ -74,7 +74,11 @@ def test_the_health_check_fails_without_a_daemon(image):
 @pytest.mark.parametrize("cpus", ["0.5", "1"])
 def test_pools_follow_the_cpu_quota(image, cpus):
     with healthy(image, f"--cpus={cpus}") as server:
-        scrape = "exec 3<>/dev/tcp/127.0.0.1/7071; printf 'GET /metrics HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3"
+        scrape = r"""
+            exec 3<>/dev/tcp/127.0.0.1/7071
+            printf 'GET /metrics HTTP/1.0\r\n\r\n' >&3
+            cat <&3
+        """
         assert 'cleave_pool_parallelism{pool="cpu"} 1\n' in server.sh("bash", input=scrape)
 
 

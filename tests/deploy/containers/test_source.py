@@ -23,7 +23,8 @@ def test_a_clone_sets_itself_up_and_installs(tmp_path):
     with container(image, *options, command=["sleep", "infinity"], network="host") as host:
         script = """
             set -e
-            export CCACHE_DIR=/srv/ccache CCACHE_READONLY=1 CCACHE_NOSTATS=1 CCACHE_TEMPDIR=/tmp/ccache
+            export CCACHE_DIR=/srv/ccache CCACHE_TEMPDIR=/tmp/ccache
+            export CCACHE_READONLY=1 CCACHE_NOSTATS=1
             git clone file:///srv/cleave.git
             cleave/scripts/run --once
             sudo cmake --install cleave/build/release
