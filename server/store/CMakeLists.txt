@@ -1,0 +1,18 @@
+cleave_library(
+  cleave_store
+  SOURCES blob_folder.cc
+          data_folder.cc
+          encoding.cc
+          reserve.cc
+          sqlite_store.cc
+          sqlite/connection.cc
+          sqlite/database.cc
+          sqlite/job_rows.cc
+          sqlite/parts.cc
+          sqlite/schedule.cc
+          sqlite/schema.cc
+          sqlite/search.cc
+          sqlite/upkeep.cc
+          sqlite/writer.cc
+  PUBLIC cleave_job_values
+  PRIVATE SQLite::SQLite3 PkgConfig::xxhash)

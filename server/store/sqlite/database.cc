@@ -1,0 +1,121 @@
+#include "server/store/sqlite/database.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include "server/jobs/refusal.h"
+#include "server/store/sqlite/schema.h"
+
+namespace cleave::sqlite {
+namespace {
+
+constexpr int kPageSize = 8192;
+constexpr int kOvergrownLog = 4;
+constexpr int kReaderWaitMs = 20;
+
+// A checkpoint needs as much free space as the log takes, so a small disk gets a short log.
+int CheckpointPages(const std::filesystem::path& data_dir) {
+  const uint64_t bytes = std::filesystem::space(data_dir).capacity / 64;
+  return std::clamp<uint64_t>(bytes, 128 << 10, 16 << 20) / kPageSize;
+}
+
+}  // namespace
+
+std::filesystem::path CreateDatabaseFile(const std::filesystem::path& data_dir) {
+  OpenFile(DatabasePath(data_dir), O_RDWR | O_CREAT);
+  return DatabasePath(data_dir);
+}
+
+Database::Database(const std::filesystem::path& data_dir)
+    : had_log_(std::filesystem::exists(LogPath(data_dir))),
+      db_(CreateDatabaseFile(data_dir)),
+      checkpoint_at_(CheckpointPages(data_dir)),
+      restart_at_(kOvergrownLog * checkpoint_at_) {
+  // Closing a database that is refused must not fold its log into it.
+  sqlite3_db_config(db_.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, int{had_log_}, nullptr);
+  const bool has_schema = HasSchema(db_);
+  sqlite3_db_config(db_.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
+  // With the log left in place, a start on a full disk has nothing to create.
+  int persist = 1;
+  sqlite3_file_control(db_.handle(), "main", SQLITE_FCNTL_PERSIST_WAL, &persist);
+
+  if (!has_schema) {
+    db_.Execute(
+        fmt::format("PRAGMA page_size = {}; PRAGMA auto_vacuum = INCREMENTAL", kPageSize).c_str());
+  }
+  db_.Execute(R"sql(
+    PRAGMA journal_mode = WAL;
+    PRAGMA secure_delete = OFF;
+    PRAGMA temp_store = MEMORY;
+    PRAGMA cache_size = -16384;)sql");
+  db_.Execute(
+      fmt::format("PRAGMA journal_size_limit = {}", 2 * checkpoint_at_ * kPageSize).c_str());
+  sqlite3_busy_timeout(db_.handle(), kReaderWaitMs);
+  sqlite3_wal_hook(
+      db_.handle(),
+      [](void* self, sqlite3*, const char*, int pages) {
+        static_cast<Database*>(self)->LimitLog(pages);
+        return SQLITE_OK;
+      },
+      this);
+
+  reserve_.emplace(data_dir);
+  if (!has_schema) Write({}, [&] { CreateSchema(db_); });
+  SyncPath(data_dir);
+}
+
+void Database::Write(WriteOptions options, FunctionRef<void()> body) {
+  for (bool first = true;; first = false) {
+    try {
+      TryWrite(options.sync, body);
+      return;
+    } catch (const Refusal& refusal) {
+      const bool full = refusal.reason == Refusal::Reason::kDiskFull;
+      if (!full && !in_doubt_) throw;
+      const bool again = full && (first || (options.use_reserve && reserve_->Spend()));
+      // Lets the log start over in the space that it has. After a failed sync, this also writes
+      // anew the earlier, unsynced pages that the kernel may have given up on.
+      Checkpoint(SQLITE_CHECKPOINT_RESTART);
+      if (!again) throw;
+    }
+  }
+}
+
+void Database::TryWrite(bool sync, FunctionRef<void()> body) {
+  if (syncing_ != sync) {
+    db_.Execute(sync ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+    syncing_ = sync;
+  }
+  Transaction transaction(db_);
+  const int64_t changes_before = sqlite3_total_changes64(db_.handle());
+  body();
+  const bool overwrites_log = sync && sqlite3_total_changes64(db_.handle()) != changes_before;
+  const bool was_in_doubt = std::exchange(in_doubt_, true);
+  transaction.Commit();
+  in_doubt_ = was_in_doubt && !overwrites_log;
+}
+
+void Database::Shrink() { Checkpoint(SQLITE_CHECKPOINT_TRUNCATE); }
+
+void Database::Checkpoint(int mode) {
+  sqlite3_wal_checkpoint_v2(db_.handle(), "main", mode, nullptr, nullptr);
+}
+
+void Database::LimitLog(int pages) {
+  if (pages < checkpoint_at_) {
+    restart_at_ = kOvergrownLog * checkpoint_at_;
+  } else if (pages < restart_at_) {
+    Checkpoint(SQLITE_CHECKPOINT_PASSIVE);
+  } else {
+    // Readers that always overlap never let the log start over. A backup outlasts the wait, which
+    // is why it is not repeated on every commit.
+    Checkpoint(SQLITE_CHECKPOINT_RESTART);
+    restart_at_ = pages + checkpoint_at_;
+  }
+}
+
+}  // namespace cleave::sqlite

@@ -1,0 +1,67 @@
+// The one connection that writes and checkpoints. Two that did could lose commits.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "cleave/base/function_ref.h"
+#include "server/store/reserve.h"
+#include "server/store/sqlite/connection.h"
+
+namespace cleave::sqlite {
+
+inline std::filesystem::path DatabasePath(const std::filesystem::path& data_dir) {
+  return data_dir / "cleave.db";
+}
+
+inline std::filesystem::path LogPath(const std::filesystem::path& data_dir) {
+  return DatabasePath(data_dir) += "-wal";
+}
+
+// Returns DatabasePath, having made an empty file there if there was none. SQLite would let
+// everyone read it, and gives the log the same permissions.
+std::filesystem::path CreateDatabaseFile(const std::filesystem::path& data_dir);
+
+struct WriteOptions {
+  // If not, the write becomes durable with the next one that is synced.
+  bool sync = true;
+  // Whether the write matters enough to spend reserved space on.
+  bool use_reserve = true;
+};
+
+// For one thread at a time.
+class Database {
+ public:
+  // Creates the database if there is none.
+  explicit Database(const std::filesystem::path& data_dir);
+
+  Connection& connection() { return db_; }
+
+  // Runs `body` in a transaction, and again from the start if the disk was full and room was made.
+  void Write(WriteOptions options, FunctionRef<void()> body);
+
+  // True from a failed write to the next synced one. A restart might yet find the failed write in
+  // the log, so the files that it refers to must stay.
+  bool in_doubt() const { return in_doubt_; }
+
+  // Shrinks the files to what the database needs now, unless a reader is in the way.
+  void Shrink();
+  void RefillReserve() { reserve_->Refill(); }
+
+ private:
+  void TryWrite(bool sync, FunctionRef<void()> body);
+  // A checkpoint that fails loses nothing, and the next one takes up its work.
+  void Checkpoint(int mode);
+  void LimitLog(int pages);
+
+  const bool had_log_;
+  Connection db_;
+  std::optional<Reserve> reserve_;
+  std::optional<bool> syncing_;
+  bool in_doubt_ = false;
+  // Pages in the log at which to checkpoint, and at which to wait for readers as well.
+  int checkpoint_at_;
+  int restart_at_;
+};
+
+}  // namespace cleave::sqlite

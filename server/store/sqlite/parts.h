@@ -1,0 +1,38 @@
+// What belongs to a job but is too large for its row: inputs, outputs, item runs and logs. Each
+// function wants a transaction around it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "server/jobs/store.h"
+#include "server/store/sqlite/connection.h"
+
+namespace cleave::sqlite {
+
+enum class Role { kInput, kOutput };
+
+// Calls `use` with each of the Bytes that the write stores.
+void ForEachBytes(const JobWrite& write, auto use) {
+  if (write.is_new) use(write.record.input);
+  use(write.record.status.output);
+  for (const ItemRun& run : write.item_runs) use(run.packed);
+}
+
+void WriteParts(Connection& db, const JobWrite& write);
+
+// Fills in `bytes`, as decoded from the job's row, if they have a row of their own.
+void ReadContent(Connection& db, JobId id, Role role, Bytes& bytes);
+
+// As in Store.
+std::vector<ItemRun> ReadItems(Connection& db, JobId id, ItemCursor cursor,
+                               std::optional<uint64_t> max_bytes);
+std::vector<LogChunk> ReadLog(Connection& db, JobId id, uint32_t attempt, uint64_t offset);
+
+// Marks for purging the parts of the jobs in [first, last] that no longer exist.
+void AbandonParts(Connection& db, JobId first, JobId last);
+// Removes a few abandoned parts, adding their blobs to `freed`. False if there were none.
+bool PurgeSomeParts(Connection& db, std::vector<int64_t>& freed);
+
+}  // namespace cleave::sqlite

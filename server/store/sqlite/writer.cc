@@ -1,0 +1,137 @@
+#include "server/store/sqlite/writer.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "server/store/sqlite/job_rows.h"
+#include "server/store/sqlite/parts.h"
+#include "server/store/sqlite/schedule.h"
+#include "server/store/sqlite/search.h"
+#include "server/store/sqlite/upkeep.h"
+
+namespace cleave::sqlite {
+
+Writer::Writer(Database& database, BlobFolder& blobs)
+    : database_(database),
+      db_(database.connection()),
+      blobs_(blobs),
+      last_id_(db_.SelectInt("SELECT last_id FROM totals").value()) {
+  // Synced even if nothing was held: the log may end in a commit that a killed process never got to
+  // sync, and nothing may be reported from it until it is.
+  database_.Write({}, [&] {
+    ReleaseAll(db_);
+    db_.Run("UPDATE totals SET commits = commits + 1");
+  });
+}
+
+std::vector<JobId> Writer::ReserveIds(size_t count) {
+  std::vector<JobId> ids(count);
+  std::iota(ids.begin(), ids.end(), last_id_ + 1);
+  last_id_ += count;
+  return ids;
+}
+
+std::vector<std::optional<JobRecord>> Writer::FindRequests(
+    std::span<const std::string_view> request_ids) {
+  Transaction snapshot(db_);
+  auto found = sqlite::FindRequests(db_, request_ids);
+  snapshot.Commit();
+  return found;
+}
+
+std::vector<JobId> Writer::Commit(std::span<const JobWrite> writes) {
+  std::vector<bool> applied;
+  const bool has_accepted_job = !std::ranges::all_of(writes, &JobWrite::is_new);
+  database_.Write({.use_reserve = has_accepted_job}, [&] { applied = Apply(writes); });
+
+  std::vector<JobId> skipped;
+  for (size_t i = 0; i < writes.size(); ++i) {
+    if (!applied[i]) skipped.push_back(writes[i].record.id);
+    ForEachBytes(writes[i], [&](const Bytes& bytes) {
+      if (bytes.blob != 0) applied[i] ? blobs_.Unpin(bytes.blob) : blobs_.Suspect(bytes.blob);
+    });
+  }
+  return skipped;
+}
+
+std::vector<bool> Writer::Apply(std::span<const JobWrite> writes) {
+  const std::vector<JobId> taken = InsertJobs(db_, writes);
+  std::vector<bool> applied(writes.size());
+  TermWriter terms;
+  ExpiryWriter expiry;
+  for (size_t i = 0; i < writes.size(); ++i) {
+    const JobWrite& write = writes[i];
+    const JobRecord& job = write.record;
+    applied[i] = write.is_new ? !std::ranges::binary_search(taken, job.id) : IsCurrent(db_, job);
+    if (!applied[i]) continue;
+    if (!write.is_new) UpdateJob(db_, job);
+    Reschedule(db_, write);
+    WriteParts(db_, write);
+    terms.Add(write);
+    expiry.Add(job);
+  }
+  terms.Flush(db_);
+  expiry.Flush(db_);
+  // The count makes sure that a page changes, so that even an empty commit reaches the disk.
+  db_.Run("UPDATE totals SET last_id = ?, commits = commits + 1", last_id_);
+  return applied;
+}
+
+std::vector<JobRecord> Writer::TakeAll(FunctionRef<std::vector<JobId>()> choose) {
+  std::vector<JobRecord> jobs;
+  database_.Write({.sync = false}, [&] {
+    jobs.clear();
+    for (const JobId id : choose()) {
+      if (std::optional<JobRecord> job = Take(db_, id)) jobs.push_back(std::move(*job));
+    }
+  });
+  return jobs;
+}
+
+std::optional<JobRecord> Writer::TakeOne(FunctionRef<std::vector<JobId>()> choose) {
+  std::vector<JobRecord> jobs = TakeAll(choose);
+  if (jobs.empty()) return std::nullopt;
+  return std::move(jobs.front());
+}
+
+std::vector<JobRecord> Writer::Claim(const ClaimRequest& request) {
+  return TakeAll([&] { return FrontOfBacklog(db_, request); });
+}
+
+std::optional<JobRecord> Writer::ClaimVictim(std::string_view pool, bool by_priority) {
+  return TakeOne([&] { return Victim(db_, pool, by_priority); });
+}
+
+std::vector<JobRecord> Writer::ClaimDue(Time now, size_t limit) {
+  return TakeAll([&] { return DueJobs(db_, now, limit); });
+}
+
+std::optional<JobRecord> Writer::Seize(JobId id) {
+  return TakeOne([&] { return std::vector{id}; });
+}
+
+void Writer::Unpark() {
+  database_.Write({.sync = false}, [&] { sqlite::Unpark(db_); });
+}
+
+std::vector<Backlog> Writer::Backlogs() { return sqlite::Backlogs(db_); }
+
+void Writer::Delete(JobId id) { DeleteJob(database_, blobs_, id); }
+
+bool Writer::Tidy(Time cutoff) { return sqlite::Tidy(database_, blobs_, cutoff); }
+
+void Writer::SetPaused(std::string_view pool, bool paused) {
+  database_.Write({}, [&] {
+    db_.Run(paused ? "REPLACE INTO paused VALUES (?)" : "DELETE FROM paused WHERE pool = ?", pool);
+  });
+}
+
+std::vector<std::string> Writer::PausedPools() {
+  std::vector<std::string> pools;
+  for (Query row = db_.Select("SELECT pool FROM paused"); row.Next();) {
+    pools.emplace_back(row.Blob(0));
+  }
+  return pools;
+}
+
+}  // namespace cleave::sqlite
