@@ -107,8 +107,6 @@ class StoreWriter {
 
   // Takes jobs from the front of a backlog.
   virtual std::vector<JobRecord> Claim(const ClaimRequest& request) = 0;
-  // Takes the job that discard_oldest evicts: the lowest id, of the lowest priority if asked.
-  virtual std::optional<JobRecord> ClaimVictim(std::string_view pool, bool by_priority) = 0;
   // Takes, lowest id first, jobs that need a decision:
   //  - running ones whose holder is gone (its other jobs just become free), and
   //  - free waiting ones whose wake_time has come, and of whose `after` and `input_from` jobs all
@@ -148,10 +146,8 @@ class Store {
   // May need Load. Throws kNotFound.
   virtual Bytes ReadInput(JobId id) = 0;
 
-  // The runs after `cursor`, gaps or not, until they pass `max_bytes`. They may need Load. With
-  // `max_bytes` unset, all of them, without their bytes.
-  virtual std::vector<ItemRun> ReadItems(JobId id, ItemCursor cursor,
-                                         std::optional<uint64_t> max_bytes) = 0;
+  // The runs after `cursor`, gaps or not, until they pass `max_bytes`. They may need Load.
+  virtual std::vector<ItemRun> ReadItems(JobId id, ItemCursor cursor, uint64_t max_bytes) = 0;
   // Up to about 1 MiB of the chunks that start at or after this place, in order.
   virtual std::vector<LogChunk> ReadLog(JobId id, uint32_t attempt, uint64_t offset) = 0;
 
