@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace cleave::builtin {
+
+// Uninitialised memory, aligned for any number. A large one is on huge pages, which take a fraction
+// of the time to fault in and let a scatter stay within the TLB, and goes straight back to the
+// system when it is freed.
+class Buffer {
+ public:
+  // Throws std::bad_alloc.
+  explicit Buffer(size_t size);
+  // A copy of `bytes`.
+  explicit Buffer(std::string_view bytes);
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer();
+
+  template <typename T = char>
+  T* data() const {
+    return static_cast<T*>(data_);
+  }
+
+  std::string_view view() const { return {data(), size_}; }
+
+ private:
+  size_t size_;
+  void* data_;
+};
+
+}  // namespace cleave::builtin
