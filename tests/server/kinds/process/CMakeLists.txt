@@ -1,0 +1,1 @@
+cleave_test(process_kinds_test SOURCES process_kinds_test.cc LIBRARIES cleave_process_kinds)
