@@ -74,6 +74,15 @@ PoolConfig Changed(PoolConfig pool, const PoolChange& change) {
   return pool;
 }
 
+std::string Describe(const PoolConfig& pool) {
+  std::vector<std::string> settings;
+  for (const auto& [key, value] : SettingsAsText(pool)) {
+    if (key == "parallelism" && pool.type != PoolType::kForkJoin) continue;
+    settings.push_back(fmt::format("{} {}", key, value));
+  }
+  return fmt::to_string(fmt::join(settings, ", "));
+}
+
 std::string DescribeChanges(const PoolConfig& before, const PoolConfig& after) {
   const auto was = SettingsAsText(before);
   const auto is = SettingsAsText(after);

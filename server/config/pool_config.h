@@ -48,6 +48,9 @@ void Validate(const PoolConfig& pool);
 // pool follows parallelism.
 PoolConfig Changed(PoolConfig pool, const PoolChange& change);
 
+// Such as "type thread_pool, core_threads 4, max_threads 4, ...".
+std::string Describe(const PoolConfig& pool);
+
 // Such as "max_threads 4 -> 8, rejection abort -> block". Empty if no setting differs.
 std::string DescribeChanges(const PoolConfig& before, const PoolConfig& after);
 
