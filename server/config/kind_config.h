@@ -59,6 +59,9 @@ struct PluginConfig {
   bool operator==(const PluginConfig&) const = default;
 };
 
+// Every attempt's error is kept with its job, which has to fit one message.
+inline constexpr uint32_t kMaxRetries = 100;
+
 enum class OnInterrupt { kRerun, kFail };
 
 struct KindConfig {

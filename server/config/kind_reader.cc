@@ -12,7 +12,6 @@ namespace {
 
 using Fields = std::vector<Setting::Field>;
 
-constexpr uint32_t kMostKindRetries = 1000;
 constexpr EnumNames<OnInterrupt, 2> kOnInterruptNames{{"rerun", "fail"}};
 constexpr EnumNames<bool, 2> kSplitsLines{{"none", "lines"}};
 
@@ -83,7 +82,7 @@ Fields JobFields(KindConfig& kind, const std::vector<PoolConfig>& pools) {
          kind.pool = names[*index];
        }},
       {"description", [&](const Setting& s) { kind.description = s.Text(); }},
-      {"retries", [&](const Setting& s) { kind.retries = s.Count(0, kMostKindRetries); }},
+      {"retries", [&](const Setting& s) { kind.retries = s.Count(0, kMaxRetries); }},
       {"timeout", [&](const Setting& s) { kind.timeout = s.PositiveDuration(); }},
       {"on_interrupt", [&](const Setting& s) { kind.on_interrupt = s.Choice(kOnInterruptNames); }},
   };

@@ -9,30 +9,17 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "cleave/base/function_ref.h"
-#include "server/config/job_config.h"
-#include "server/config/kind_config.h"
-#include "server/config/pool_config.h"
+#include "server/jobs/engine_config.h"
 #include "server/jobs/listener.h"
 #include "server/jobs/stats.h"
 #include "server/jobs/store.h"
 
 namespace cleave {
-
-struct DeclaredKind {
-  KindConfig config;
-  std::shared_ptr<Kind> kind;
-};
-
-struct EngineConfig {
-  JobConfig jobs;
-  std::vector<PoolConfig> pools;
-  std::vector<DeclaredKind> kinds;
-};
 
 struct Submission {
   JobSpec spec;
@@ -40,9 +27,6 @@ struct Submission {
   Bytes input;
   Reply reply;
 };
-
-// Throws std::invalid_argument if a kind cannot run on its pool.
-void Validate(const EngineConfig& config);
 
 class Engine {
  public:

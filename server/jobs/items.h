@@ -53,6 +53,12 @@ ItemResult TakeResult(std::string_view& packed);
 
 // A reader's place among a batch's runs.
 struct ItemCursor {
+  // In input order, a run waits for the items before it unless they will never have a result.
+  bool MayRead(const ItemRun& next, bool batch_ended) const {
+    return unordered || batch_ended || next.first == position;
+  }
+  void Pass(const ItemRun& run) { position = unordered ? run.sequence : run.first + run.count; }
+
   // As they finished, rather than in input order.
   bool unordered = false;
   // The sequence of the last run read or, in input order, the index of the next item.

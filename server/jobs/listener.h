@@ -4,14 +4,15 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <vector>
 
 #include "server/jobs/record.h"
 #include "server/jobs/refusal.h"
+#include "server/jobs/weak_list.h"
 
 namespace cleave {
 
 class Job;
+class Outbox;
 
 // When a listener hears of a job.
 enum class Interest {
@@ -39,15 +40,29 @@ class Listener {
   bool gone() const { return gone_.load(std::memory_order_acquire); }
 
  private:
-  friend class Engine;
+  friend class Ephemerals;
 
   std::atomic<bool> gone_ = false;
   std::mutex mutex_;
-  // The ephemeral jobs that end with this listener, and some that have ended.
-  std::vector<std::weak_ptr<Job>> ephemeral_;
+  bool tracked_ = false;
+  WeakList<Job> ephemeral_;
+  std::shared_ptr<Outbox> outbox_;
 };
 
+// Without a listener it asks for nothing.
 struct Reply {
+  // Passes the record on if it is of interest, and returns whether that ends the reply.
+  bool Tell(const JobRecord& record) const {
+    if (!listener) return true;
+    const bool last = interest == Interest::kAcceptance || IsFinal(record.status.state);
+    if (last || interest == Interest::kChanges) listener->OnRecord(tag, record);
+    return last;
+  }
+
+  void Refuse(const Refusal& refusal) const {
+    if (listener) listener->OnRefusal(tag, refusal);
+  }
+
   std::shared_ptr<Listener> listener;
   uint64_t tag = 0;
   Interest interest = Interest::kAcceptance;

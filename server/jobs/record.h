@@ -1,6 +1,7 @@
 // A job as plain values: what was asked, and how far it has come.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -43,6 +44,13 @@ constexpr bool IsFinal(State state) { return state >= State::kSucceeded; }
 
 // Never changes once the job is accepted.
 struct JobSpec {
+  bool has_dependencies() const { return !after.empty() || !input_from.empty(); }
+  std::vector<JobId> dependencies() const {
+    std::vector<JobId> ids = after;
+    ids.insert(ids.end(), input_from.begin(), input_from.end());
+    return ids;
+  }
+
   std::string kind;
   // Filled in from the kind when the client names none.
   std::string pool;
@@ -88,6 +96,9 @@ struct Progress {
 };
 
 struct JobStatus {
+  // When a queued job joined the queue.
+  Time queue_time() const { return std::max(create_time, wake_time); }
+
   State state = State::kQueued;
   Failure failure;
   Bytes output;

@@ -42,4 +42,22 @@ class Refusal : public std::runtime_error {
 // The exception being handled, as a refusal: a full disk and other I/O errors are the store's.
 Refusal CurrentRefusal();
 
+// Calls `fn`, and turns what it throws into a refusal.
+template <typename F>
+decltype(auto) Refusing(F&& fn) {
+  try {
+    return fn();
+  } catch (...) {
+    throw CurrentRefusal();
+  }
+}
+
+[[noreturn]] inline void RefuseAsInvalid(const std::string& message) {
+  throw Refusal(Refusal::Reason::kInvalidRequest, message);
+}
+
+inline Refusal ShuttingDown() {
+  return {Refusal::Reason::kShuttingDown, "the server is shutting down; try again shortly"};
+}
+
 }  // namespace cleave

@@ -1,6 +1,7 @@
 // A snapshot of the engine, as plain values for metrics and the API.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdint>
@@ -16,6 +17,15 @@ struct Histogram {
   // Upper bounds in seconds. One more bucket takes the rest.
   static constexpr std::array kBounds = {0.0001, 0.00025, 0.001, 0.0025, 0.01,  0.025, 0.1,   0.25,
                                          1.0,    2.5,     10.0,  30.0,   120.0, 600.0, 3600.0};
+
+  void Observe(std::chrono::nanoseconds time) {
+    // The wall clock may have been set back in between.
+    time = std::max(time, std::chrono::nanoseconds(0));
+    const double seconds = std::chrono::duration<double>(time).count();
+    ++counts[std::ranges::find_if(kBounds, [&](double bound) { return seconds <= bound; }) -
+             kBounds.begin()];
+    sum += time;
+  }
 
   // Not cumulative.
   std::array<uint64_t, kBounds.size() + 1> counts{};

@@ -1,0 +1,47 @@
+#include "server/jobs/ephemerals.h"
+
+#include <utility>
+
+#include "server/jobs/admission.h"
+#include "server/jobs/runner.h"
+
+namespace cleave {
+
+bool Ephemerals::Track(const std::shared_ptr<Job>& job) {
+  const std::shared_ptr<Listener>& listener = job->reply().listener;
+  const std::lock_guard lock(listener->mutex_);
+  if (listener->gone()) return false;
+  if (!std::exchange(listener->tracked_, true)) {
+    const std::lock_guard all_lock(mutex_);
+    listeners_.Add(listener);
+  }
+  listener->ephemeral_.Add(job);
+  if (job->outbox()) listener->outbox_ = job->outbox();
+  return true;
+}
+
+void Ephemerals::Forget(Listener& listener) {
+  listener.gone_.store(true, std::memory_order_release);
+  StopJobsOf(listener, {Ending::kCancelled, {"the call that sent it has ended"}});
+}
+
+void Ephemerals::Halt() {
+  std::unique_lock lock(mutex_);
+  const auto listeners = listeners_.TakeLive();
+  lock.unlock();
+  for (const auto& listener : listeners) StopJobsOf(*listener, ShutdownOutcome());
+}
+
+std::shared_ptr<Outbox> Ephemerals::OutboxOf(Listener& listener) {
+  const std::lock_guard lock(listener.mutex_);
+  return listener.outbox_;
+}
+
+void Ephemerals::StopJobsOf(Listener& listener, const Outcome& outcome) {
+  std::unique_lock lock(listener.mutex_);
+  const JobList jobs = listener.ephemeral_.TakeLive();
+  lock.unlock();
+  for (const auto& job : jobs) StopJob(*job, outcome);
+}
+
+}  // namespace cleave

@@ -1,0 +1,29 @@
+// Knows each call's ephemeral jobs, so that they end with it or with the daemon. For any thread.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "server/jobs/job.h"
+#include "server/jobs/weak_list.h"
+
+namespace cleave {
+
+class Ephemerals {
+ public:
+  // Before the job is admitted. False if its call has ended.
+  bool Track(const std::shared_ptr<Job>& job);
+  void Forget(Listener& listener);
+  void Halt();
+
+  // Of the ephemeral batch that `listener` sent.
+  static std::shared_ptr<Outbox> OutboxOf(Listener& listener);
+
+ private:
+  static void StopJobsOf(Listener& listener, const Outcome& outcome);
+
+  std::mutex mutex_;
+  WeakList<Listener> listeners_;
+};
+
+}  // namespace cleave

@@ -1,0 +1,142 @@
+#include "server/jobs/intake.h"
+
+#include <thread>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "server/jobs/results.h"
+
+namespace cleave {
+
+void Intake::Process(JobList arrivals, const std::optional<Refusal>& problem) {
+  if (!deferred_.empty()) {
+    arrivals.insert(arrivals.begin(), deferred_.begin(), deferred_.end());
+    deferred_.clear();
+  }
+  Unblock(problem);
+  // An ephemeral job comes here only to wait for room.
+  std::erase_if(arrivals, [&](const std::shared_ptr<Job>& job) {
+    if (job->spec().ephemeral) Block(job);
+    return job->spec().ephemeral;
+  });
+  if (!arrivals.empty()) {
+    for (auto& job : Decide(std::move(arrivals), problem, false)) Block(std::move(job));
+  }
+  Linger();
+  request_ids_.clear();
+  for (auto& job : accepted_) journal_.Add(std::move(job));
+  accepted_.clear();
+}
+
+void Intake::Unblock(const std::optional<Refusal>& problem) {
+  for (auto& [station, line] : blocked_) {
+    std::erase_if(line, [](const std::shared_ptr<Job>& job) {
+      if (!job->spec().ephemeral && job->reply().listener->gone()) {
+        job->Refuse({Refusal::Reason::kQueueFull, "the call ended before the pool had room"});
+        return true;
+      }
+      return IsFinal(job->state());
+    });
+    for (; !line.empty(); line.pop_front()) {
+      const std::shared_ptr<Job>& job = line.front();
+      const bool still_blocked = job->spec().ephemeral ? Admit(job, true) == Admission::kBlocked
+                                                       : !Decide({job}, problem, true).empty();
+      if (still_blocked) break;
+    }
+    station->blocked = line.size();
+  }
+  std::erase_if(blocked_, [](const auto& entry) { return entry.second.empty(); });
+}
+
+void Intake::Block(std::shared_ptr<Job> job) {
+  Station& station = job->station();
+  auto& line = blocked_[&station];
+  line.push_back(std::move(job));
+  station.blocked = line.size();
+}
+
+JobList Intake::Decide(JobList jobs, const std::optional<Refusal>& problem, bool again) {
+  std::vector<std::string_view> request_ids;
+  for (const auto& job : jobs) {
+    if (!job->spec().request_id.empty()) request_ids.push_back(job->spec().request_id);
+  }
+  std::vector<std::optional<JobRecord>> originals;
+  std::vector<JobId> ids;
+  try {
+    if (!request_ids.empty()) originals = store_.writer().FindRequests(request_ids);
+    if (!problem) ids = store_.writer().ReserveIds(jobs.size());
+  } catch (...) {
+    for (const auto& job : jobs) job->Refuse(CurrentRefusal());
+    return {};
+  }
+
+  JobList blocked;
+  auto original = originals.begin();
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    std::shared_ptr<Job>& job = jobs[i];
+    const std::string& request_id = job->spec().request_id;
+    if (!request_id.empty()) {
+      if (const std::optional<JobRecord>& stored = *original++) {
+        AnswerRepeat(*job, *stored);
+        continue;
+      }
+      if (request_ids_.contains(request_id)) {
+        deferred_.push_back(std::move(job));
+        continue;
+      }
+    }
+    if (problem) {
+      job->Refuse(*problem);
+      continue;
+    }
+    job->set_id(ids[i]);
+    const Admission admission = Consider(job, again);
+    if (admission == Admission::kAccepted) {
+      if (!request_id.empty()) request_ids_.insert(request_id);
+      accepted_.push_back(std::move(job));
+    } else if (admission == Admission::kBlocked) {
+      // At once, so that the next job of this call does not pass it.
+      if (!again) ++job->station().blocked;
+      blocked.push_back(std::move(job));
+    }
+  }
+  return blocked;
+}
+
+void Intake::AnswerRepeat(Job& job, const JobRecord& original) {
+  if (original.spec->fingerprint != job.spec().fingerprint) {
+    job.Refuse({Refusal::Reason::kRequestIdReused,
+                fmt::format("request id {} already belongs to job {}, which has other content; "
+                            "use a new id for a new job",
+                            Quote(job.spec().request_id), original.id)});
+    return;
+  }
+  store_.Discard(job.input());
+  journal_.Follow(original, std::move(job.reply()));
+}
+
+Admission Intake::Consider(const std::shared_ptr<Job>& job, bool again) {
+  const JobSpec& spec = job->spec();
+  if (!spec.has_dependencies()) return Admit(job, again);
+  try {
+    for (const JobId id : spec.dependencies()) GetJob(store_, id);
+  } catch (...) {
+    job->Refuse(CurrentRefusal());
+    return Admission::kRefused;
+  }
+  job->Release();
+  job->Accept();
+  return Admission::kAccepted;
+}
+
+// Gives the pools a moment for the new jobs. One that starts or ends within it takes one write and
+// one sync instead of two.
+void Intake::Linger() const {
+  using std::chrono::microseconds;
+  if (accepted_.empty()) return;
+  const Deadline enough = DeadlineAfter(microseconds(150) + microseconds(2) * accepted_.size());
+  while (!accepted_.back()->settled() && Clock::now() < enough) std::this_thread::yield();
+}
+
+}  // namespace cleave

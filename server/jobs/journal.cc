@@ -1,0 +1,132 @@
+#include "server/jobs/journal.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/jobs/admission.h"
+
+namespace cleave {
+
+size_t Journal::Commit() {
+  // A write that failed comes first: a later one of the same job builds on it.
+  if (writes_.empty()) {
+    for (std::shared_ptr<Job>& job : changed_) {
+      if (job->disowned()) continue;
+      Entry& entry = entries_.emplace_back(Entry{std::move(job)});
+      writes_.push_back(entry.job->TakeWrite(entry.synced));
+    }
+    changed_.clear();
+  }
+  std::vector<JobId> lost;
+  try {
+    lost = store_.writer().Commit(writes_);
+  } catch (...) {
+    RefuseNewJobs(CurrentRefusal());
+    throw;
+  }
+  for (size_t i = 0; i < writes_.size(); ++i) {
+    if (std::ranges::find(lost, writes_[i].record.id) == lost.end()) {
+      Publish(writes_[i], entries_[i]);
+    } else {
+      Drop(writes_[i], *entries_[i].job,
+           {Refusal::Reason::kStoreUnavailable, "the job was changed elsewhere; ask again"});
+    }
+  }
+  const size_t written = writes_.size() - lost.size();
+  writes_.clear();
+  entries_.clear();
+  return written;
+}
+
+std::shared_ptr<Job> Journal::Find(JobId id) const {
+  const auto found = held_.find(id);
+  return found == held_.end() ? nullptr : found->second;
+}
+
+JobList Journal::held() const {
+  JobList jobs;
+  jobs.reserve(held_.size());
+  for (const auto& [id, job] : held_) jobs.push_back(job);
+  std::ranges::sort(jobs, {}, &Job::id);
+  return jobs;
+}
+
+void Journal::Follow(const JobRecord& stored, Reply reply) {
+  if (reply.Tell(stored)) return;
+  if (closed_) {
+    reply.Refuse(*closed_);
+  } else {
+    followers_[stored.id].push_back(std::move(reply));
+  }
+}
+
+void Journal::DropGoneFollowers() {
+  for (auto it = followers_.begin(); it != followers_.end();) {
+    const auto current = it++;
+    std::erase_if(current->second, [](const Reply& reply) { return reply.listener->gone(); });
+    if (current->second.empty()) followers_.erase(current);
+  }
+}
+
+void Journal::Close(const Refusal& refusal) {
+  closed_ = refusal;
+  for (const auto& [id, job] : held_) std::exchange(job->reply(), {}).Refuse(refusal);
+  for (const auto& [id, replies] : std::exchange(followers_, {})) {
+    for (const Reply& reply : replies) reply.Refuse(refusal);
+  }
+}
+
+Time Journal::NextWake(Time now) {
+  while (!wakes_.empty() && wakes_.top() <= now) wakes_.pop();
+  return wakes_.empty() ? Time::max() : wakes_.top();
+}
+
+void Journal::Publish(JobWrite& write, Entry& entry) {
+  if (entry.synced) entry.synced->Set();
+  JobRecord& record = write.record;
+  const JobStatus& status = record.status;
+  record.input = {.size = record.input.size};
+
+  if (const auto followed = followers_.find(record.id); followed != followers_.end()) {
+    std::erase_if(followed->second, [&](const Reply& reply) { return reply.Tell(record); });
+    if (followed->second.empty()) followers_.erase(followed);
+  }
+  Reply& submitter = entry.job->reply();
+  if (submitter.Tell(record)) submitter = {};
+
+  if (IsFinal(status.state) || write.release) {
+    if (!write.is_new) held_.erase(record.id);
+    if (submitter.listener) followers_[record.id].push_back(std::exchange(submitter, {}));
+    if (status.state == State::kWaiting && status.wake_time != kParked) {
+      wakes_.push(status.wake_time);
+    }
+  } else if (write.is_new) {
+    Hold(entry.job);
+    entry.job->ShedInput();
+  }
+}
+
+void Journal::RefuseNewJobs(const Refusal& refusal) {
+  std::vector<JobWrite> writes = std::exchange(writes_, {});
+  std::vector<Entry> entries = std::exchange(entries_, {});
+  for (size_t i = 0; i < writes.size(); ++i) {
+    if (writes[i].is_new) {
+      Drop(writes[i], *entries[i].job, refusal);
+    } else {
+      writes_.push_back(std::move(writes[i]));
+      entries_.push_back(std::move(entries[i]));
+    }
+  }
+}
+
+void Journal::Drop(JobWrite& write, Job& job, const Refusal& refusal) {
+  if (write.is_new) store_.Discard(write.record.input);
+  store_.Discard(write.record.status.output);
+  for (const ItemRun& run : write.item_runs) store_.Discard(run.packed);
+  job.Disown();
+  StopJob(job, {Ending::kCancelled, {refusal.what()}});
+  std::exchange(job.reply(), {}).Refuse(refusal);
+  held_.erase(job.id());
+}
+
+}  // namespace cleave

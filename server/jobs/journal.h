@@ -1,0 +1,65 @@
+// Writes the changes of the jobs that this node holds, many to a commit, and only then tells their
+// clients. The clerk's.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <queue>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "server/jobs/job.h"
+
+namespace cleave {
+
+class Journal {
+ public:
+  explicit Journal(Store& store) : store_(store) {}
+
+  // The job goes into the next commit as it is then.
+  void Add(std::shared_ptr<Job> job) { changed_.push_back(std::move(job)); }
+  bool empty() const { return changed_.empty() && writes_.empty(); }
+
+  // Returns how many jobs it wrote. When it throws, new jobs have been refused, and the next call
+  // tries the other writes again.
+  size_t Commit();
+
+  // Takes charge of a job that was claimed from the store.
+  void Hold(const std::shared_ptr<Job>& job) { held_.emplace(job->id(), job); }
+  // Null unless this node holds it.
+  std::shared_ptr<Job> Find(JobId id) const;
+  JobList held() const;
+
+  // Tells `reply` of the job as it is in the store, and of later commits, as far as it asks.
+  void Follow(const JobRecord& stored, Reply reply);
+  void DropGoneFollowers();
+  // Gives this answer to everybody who waits for a job, now and later.
+  void Close(const Refusal& refusal);
+
+  // When a job that was sent back to wait for a retry is next due, not counting before `now`.
+  Time NextWake(Time now);
+
+ private:
+  // What goes with each of writes_.
+  struct Entry {
+    std::shared_ptr<Job> job;
+    std::shared_ptr<Event> synced;
+  };
+
+  void Publish(JobWrite& write, Entry& entry);
+  void RefuseNewJobs(const Refusal& refusal);
+  void Drop(JobWrite& write, Job& job, const Refusal& refusal);
+
+  Store& store_;
+  JobList changed_;
+  std::vector<JobWrite> writes_;
+  std::vector<Entry> entries_;
+  // A new job is here only once its id is known to anybody, and if it is unfinished by then.
+  absl::flat_hash_map<JobId, std::shared_ptr<Job>> held_;
+  absl::flat_hash_map<JobId, std::vector<Reply>> followers_;
+  std::priority_queue<Time, std::vector<Time>, std::greater<>> wakes_;
+  std::optional<Refusal> closed_;
+};
+
+}  // namespace cleave

@@ -1,0 +1,89 @@
+#include "server/jobs/runner.h"
+
+#include <utility>
+
+#include "server/jobs/batch_run.h"
+#include "server/jobs/job_work.h"
+#include "server/jobs/results.h"
+
+namespace cleave {
+namespace {
+
+// A job that would fail if the end of a drain cut it off is safer left in the store.
+bool MayStart(const Job& job) {
+  const Phase phase = job.services().phase.load(std::memory_order_relaxed);
+  return phase == Phase::kServing ||
+         (phase == Phase::kDraining &&
+          (job.spec().ephemeral || job.route().on_interrupt == OnInterrupt::kRerun));
+}
+
+// The input that the job does not hold itself.
+Bytes FetchInput(const Job& job) {
+  Services& services = job.services();
+  return Refusing([&] {
+    Bytes input = job.spec().input_from.empty()
+                      ? Readable(services.store, services.store.ReadInput(job.id()))
+                      : JoinOutputs(services.store, job.spec().input_from,
+                                    job.route().jobs.limits.input_size, services.scratch_dir);
+    input.view();
+    return input;
+  });
+}
+
+bool HoldsInput(const Job& job) { return job.input().readable() && job.spec().input_from.empty(); }
+
+void Prepare(Job& job) {
+  // After a crash, the store must know every job that may have had an effect or been the cause.
+  const Rules rules = job.rules();
+  if (!job.spec().ephemeral && (!rules.harmless || rules.on_interrupt == OnInterrupt::kFail)) {
+    job.AwaitSync();
+    if (job.stop_token().stop_requested()) throw Cancelled();
+  }
+  // A kind's own time-out is for each item of a batch.
+  const auto timeout =
+      job.spec().timeout || job.spec().batch ? job.spec().timeout : job.route().timeout;
+  if (timeout) job.LimitTime(*timeout);
+}
+
+Bytes RunKind(Job& job, const Bytes& input) {
+  JobWork work(job, input.view(), job.attempt());
+  job.route().kind->Run(work);
+  Bytes output = work.TakeOutput();
+  if (output.file && !job.spec().ephemeral) Refusing([&] { job.services().store.Save(output); });
+  return output;
+}
+
+// A durable job waits for its next attempt in the store; an ephemeral one, here.
+void RetryAfter(Duration delay, const std::shared_ptr<Job>& job) {
+  job->services().timer.After(delay, [job] {
+    if (job->Requeue()) job->station().pool.Continue(JobTask{job});
+  });
+}
+
+}  // namespace
+
+void JobTask::operator()() const {
+  if (!MayStart(*job)) {
+    job->Stop(ShutdownOutcome());
+    return;
+  }
+  const auto busy = job->station().pool.busy().Measure();
+  if (!job->Start()) return;
+  Outcome outcome;
+  try {
+    Prepare(*job);
+    if (job->spec().batch) {
+      BatchRun::Run(job, HoldsInput(*job) ? job->input() : FetchInput(*job));
+      return;
+    }
+    outcome.output =
+        HoldsInput(*job) ? RunKind(*job, job->input()) : RunKind(*job, FetchInput(*job));
+  } catch (...) {
+    outcome = OutcomeOf(std::current_exception());
+  }
+  if (const auto delay = job->Finish(std::move(outcome))) RetryAfter(*delay, job);
+}
+
+Outcome ShutdownOutcome() { return {Ending::kShutdown, {"interrupted by a shutdown"}}; }
+
+}  // namespace cleave
