@@ -130,6 +130,8 @@ std::vector<std::string> Arguments::Fill(const Params& params, std::string_view 
 std::string Arguments::FillOne(const Argument& argument, const Params& params,
                                std::string_view input) const {
   std::string filled;
+  // The name and value that decide how the argument starts, which an empty value does too.
+  std::optional<std::pair<std::string_view, std::string_view>> opener;
   for (const auto& [text, is_placeholder] : argument.pieces) {
     if (!is_placeholder) {
       filled += text;
@@ -148,16 +150,18 @@ std::string Arguments::FillOne(const Argument& argument, const Params& params,
     if (value.find('\0') != std::string_view::npos) {
       RefuseValue(text, value, "holds NUL, which no argument can (is a list missing -0?)");
     }
-    if (filled.empty() && value.starts_with('-') && !argument.after_options) {
-      RefuseValue(text, value,
-                  "starts with \"-\", so the program would take it for an option; write a file as "
-                  "./NAME, or put -- before the placeholder in the kind's command");
-    }
     // A blank line must not turn "cache/{}" into the whole folder.
     if (text == kInput && value.empty() && argument.pieces.size() > 1) {
       RefuseValue(text, value, "is empty, but the command builds an argument around it");
     }
+    if (filled.empty()) opener = {text, value};
     filled += value;
+  }
+  if (opener && filled.starts_with('-') && !argument.after_options) {
+    RefuseValue(
+        opener->first, opener->second,
+        "starts an argument with \"-\", so the program would take it for an option; write a "
+        "file as ./NAME, or put -- before the placeholder in the kind's command");
   }
   return filled;
 }

@@ -37,7 +37,7 @@ ChunkOutputs::ChunkOutputs(const ScratchFolder& folder, size_t count, uint64_t l
 }
 
 void ChunkOutputs::Append(size_t chunk, std::string_view bytes) {
-  if ((total_ += bytes.size()) > limit_) {
+  if (total_.fetch_add(bytes.size()) + bytes.size() > limit_) {
     throw std::runtime_error(
         fmt::format("the chunks' outputs pass the output limit of {}", FormatSize(limit_)));
   }

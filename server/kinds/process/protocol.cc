@@ -94,7 +94,7 @@ void ReplyReader::ParseLengths(std::string_view header, const ReplyLimits& limit
   lengths_.clear();
   body_size_ = 0;
   const char* const end = header.data() + header.size();
-  for (const char* at = std::find(header.data(), end, ' '); at != end;) {
+  for (const char* at = header.data() + std::min(header.find(' '), header.size()); at != end;) {
     // Joining an empty list leaves a space at the end.
     if (*at == ' ' && at + 1 == end) break;
     uint64_t length = 0;

@@ -62,7 +62,9 @@ bool InstallDescriptors(std::span<int> fds) {
   const int count = static_cast<int>(fds.size());
   // One that sits where another must go moves out of the way first.
   for (int& fd : fds) {
-    if (fd < count && (fd = fcntl(fd, F_DUPFD, count)) < 0) return false;
+    const int clear = fd < count ? fcntl(fd, F_DUPFD, count) : fd;
+    if (clear < 0) return false;
+    fd = clear;
   }
   for (int i = 0; i < count; ++i) {
     if (dup2(fds[i], i) < 0) return false;
@@ -109,6 +111,7 @@ void ResetSignals() {
 
 // A frame of its own, with nothing in it for the child to spoil.
 [[gnu::noinline]] pid_t Vfork(Launch& launch) {
+  // NOLINTNEXTLINE(bugprone-unsafe-functions): posix_spawn can set neither limits nor the ward.
   const pid_t pid = vfork();
   if (pid == 0) Become(launch);
   return pid;

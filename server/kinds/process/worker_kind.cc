@@ -1,6 +1,7 @@
 #include "server/kinds/process/worker_kind.h"
 
 #include <exception>
+#include <utility>
 #include <vector>
 
 #include "server/kinds/process/task_tree.h"
@@ -38,7 +39,7 @@ class WorkerKind final : public Kind {
   void Run(Work& work) override {
     Work* const item = &work;
     std::exception_ptr failure;
-    RunGroup({&item, 1}, [&](const std::exception_ptr& error) { failure = error; });
+    RunGroup({&item, 1}, [&](std::exception_ptr error) { failure = std::move(error); });
     if (failure) std::rethrow_exception(failure);
   }
 
