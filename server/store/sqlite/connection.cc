@@ -12,7 +12,7 @@
 namespace cleave::sqlite {
 namespace {
 
-[[noreturn]] void ThrowLastError(sqlite3* db) {
+[[noreturn]] void ThrowErrorOf(sqlite3* db) {
   using enum Refusal::Reason;
   const int code = sqlite3_errcode(db);
   const int cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(db) : 0;
@@ -28,11 +28,11 @@ namespace {
 }
 
 void Check(int result, sqlite3* db) {
-  if (result != SQLITE_OK) ThrowLastError(db);
+  if (result != SQLITE_OK) ThrowErrorOf(db);
 }
 
 void Check(int result, sqlite3_stmt* statement) {
-  if (result != SQLITE_OK) ThrowLastError(sqlite3_db_handle(statement));
+  if (result != SQLITE_OK) ThrowErrorOf(sqlite3_db_handle(statement));
 }
 
 }  // namespace
@@ -56,7 +56,7 @@ void Query::Bind(std::nullopt_t) { Check(sqlite3_bind_null(statement_, ++bound_)
 
 bool Query::Next() {
   const int result = sqlite3_step(statement_);
-  if (result != SQLITE_ROW && result != SQLITE_DONE) ThrowLastError(sqlite3_db_handle(statement_));
+  if (result != SQLITE_ROW && result != SQLITE_DONE) ThrowErrorOf(sqlite3_db_handle(statement_));
   return result == SQLITE_ROW;
 }
 
@@ -91,10 +91,12 @@ void Connection::Execute(const char* script) {
 
 void Connection::CopyTo(Connection& target) {
   sqlite3_backup* backup = sqlite3_backup_init(target.handle(), "main", handle(), "main");
-  if (backup == nullptr) ThrowLastError(target.handle());
+  if (backup == nullptr) ThrowErrorOf(target.handle());
   sqlite3_backup_step(backup, -1);
   Check(sqlite3_backup_finish(backup), target.handle());
 }
+
+void Connection::ThrowLastError() const { ThrowErrorOf(handle()); }
 
 sqlite3_stmt* Connection::Prepared(const char* sql) {
   if (const auto found = prepared_.find(sql); found != prepared_.end()) return found->second.get();

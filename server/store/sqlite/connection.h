@@ -84,6 +84,7 @@ class Connection {
   // Writes the database, as the current transaction sees it, over `target`.
   void CopyTo(Connection& target);
 
+  [[noreturn]] void ThrowLastError() const;
   sqlite3* handle() const { return db_.get(); }
 
  private:

@@ -64,6 +64,8 @@ Database::Database(const std::filesystem::path& data_dir)
       this);
 
   reserve_.emplace(data_dir);
+  // The last process may have died between a failed sync and its repair.
+  Checkpoint(SQLITE_CHECKPOINT_RESTART);
   if (!has_schema) Write({}, [&] { CreateSchema(db_); });
   SyncPath(data_dir);
 }
@@ -74,13 +76,10 @@ void Database::Write(WriteOptions options, FunctionRef<void()> body) {
       TryWrite(options.sync, body);
       return;
     } catch (const Refusal& refusal) {
-      const bool full = refusal.reason == Refusal::Reason::kDiskFull;
-      if (!full && !in_doubt_) throw;
-      const bool again = full && (first || (options.use_reserve && reserve_->Spend()));
-      // Lets the log start over in the space that it has. After a failed sync, this also writes
-      // anew the earlier, unsynced pages that the kernel may have given up on.
+      if (refusal.reason != Refusal::Reason::kDiskFull) throw;
+      if (!first && !(options.use_reserve && reserve_->Spend())) throw;
+      // Lets the log start over in the space that it has.
       Checkpoint(SQLITE_CHECKPOINT_RESTART);
-      if (!again) throw;
     }
   }
 }
@@ -90,19 +89,35 @@ void Database::TryWrite(bool sync, FunctionRef<void()> body) {
     db_.Execute(sync ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
     syncing_ = sync;
   }
+  if (log_unsound_ && !Checkpoint(SQLITE_CHECKPOINT_RESTART)) db_.ThrowLastError();
+  log_unsound_ = false;
+
   Transaction transaction(db_);
   const int64_t changes_before = sqlite3_total_changes64(db_.handle());
   body();
-  const bool overwrites_log = sync && sqlite3_total_changes64(db_.handle()) != changes_before;
-  const bool was_in_doubt = std::exchange(in_doubt_, true);
-  transaction.Commit();
-  in_doubt_ = was_in_doubt && !overwrites_log;
+  const bool changed = sqlite3_total_changes64(db_.handle()) != changes_before;
+  try {
+    transaction.Commit();
+  } catch (const Refusal&) {
+    NoteFailure();
+    throw;
+  }
+  if (sync && changed) in_doubt_ = false;
 }
 
 void Database::Shrink() { Checkpoint(SQLITE_CHECKPOINT_TRUNCATE); }
 
-void Database::Checkpoint(int mode) {
-  sqlite3_wal_checkpoint_v2(db_.handle(), "main", mode, nullptr, nullptr);
+bool Database::Checkpoint(int mode) {
+  if (sqlite3_wal_checkpoint_v2(db_.handle(), "main", mode, nullptr, nullptr) == SQLITE_OK) {
+    return true;
+  }
+  NoteFailure();
+  return false;
+}
+
+// A write that fails leaves its commit incomplete, and so harmless. A sync that fails does not.
+void Database::NoteFailure() {
+  if (sqlite3_extended_errcode(db_.handle()) == SQLITE_IOERR_FSYNC) in_doubt_ = log_unsound_ = true;
 }
 
 void Database::LimitLog(int pages) {

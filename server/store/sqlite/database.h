@@ -40,7 +40,7 @@ class Database {
   // Runs `body` in a transaction, and again from the start if the disk was full and room was made.
   void Write(WriteOptions options, FunctionRef<void()> body);
 
-  // True from a failed write to the next synced one. A restart might yet find the failed write in
+  // True from a failed sync to the next synced write. A restart might yet find the failed write in
   // the log, so the files that it refers to must stay.
   bool in_doubt() const { return in_doubt_; }
 
@@ -51,7 +51,8 @@ class Database {
  private:
   void TryWrite(bool sync, FunctionRef<void()> body);
   // A checkpoint that fails loses nothing, and the next one takes up its work.
-  void Checkpoint(int mode);
+  bool Checkpoint(int mode);
+  void NoteFailure();
   void LimitLog(int pages);
 
   const bool had_log_;
@@ -59,6 +60,9 @@ class Database {
   std::optional<Reserve> reserve_;
   std::optional<bool> syncing_;
   bool in_doubt_ = false;
+  // After a failed sync, the kernel may never write the pages that it held, though it still serves
+  // them. Commits that followed such a hole in the log would be lost, so it is emptied first.
+  bool log_unsound_ = false;
   // Pages in the log at which to checkpoint, and at which to wait for readers as well.
   int checkpoint_at_;
   int restart_at_;
