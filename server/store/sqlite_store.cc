@@ -80,8 +80,7 @@ class SqliteStore final : public Store {
     });
   }
 
-  std::vector<ItemRun> ReadItems(JobId id, ItemCursor cursor,
-                                 std::optional<uint64_t> max_bytes) override {
+  std::vector<ItemRun> ReadItems(JobId id, ItemCursor cursor, uint64_t max_bytes) override {
     return readers_.Read(
         [&](Connection& db) { return sqlite::ReadItems(db, id, cursor, max_bytes); });
   }

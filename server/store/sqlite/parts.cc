@@ -23,9 +23,9 @@ void WriteContent(Connection& db, JobId id, Role role, const Bytes& bytes) {
 void WriteItemRuns(Connection& db, JobId id, const std::vector<ItemRun>& runs) {
   int64_t sequence = *db.SelectInt("SELECT max(sequence) FROM item_runs WHERE job = ?", id);
   for (const ItemRun& run : runs) {
-    db.Run("INSERT INTO item_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", id, ++sequence, run.first,
-           run.first + run.count, run.failed, run.packed.size, run.packed.blob, run.packed.checksum,
-           run.packed.data);
+    sequence += db.Run("INSERT OR IGNORE INTO item_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", id,
+                       sequence + 1, run.first, run.first + run.count, run.failed, run.packed.size,
+                       run.packed.blob, run.packed.checksum, run.packed.data);
   }
 }
 
@@ -64,20 +64,18 @@ void ReadContent(Connection& db, JobId id, Role role, Bytes& bytes) {
   throw Refusal(Refusal::Reason::kDataLoss, fmt::format("the data of job {} is damaged", id));
 }
 
-std::vector<ItemRun> ReadItems(Connection& db, JobId id, ItemCursor cursor,
-                               std::optional<uint64_t> max_bytes) {
+std::vector<ItemRun> ReadItems(Connection& db, JobId id, ItemCursor cursor, uint64_t max_bytes) {
   static constexpr const char* kAsFinished =
-      "SELECT sequence, first, past_last, failed, size, blob, checksum, iif(?3, data, NULL) "
+      "SELECT sequence, first, past_last, failed, size, blob, checksum, data "
       "FROM item_runs WHERE job = ?1 AND sequence > ?2 ORDER BY sequence";
   static constexpr const char* kInOrder =
-      "SELECT sequence, first, past_last, failed, size, blob, checksum, iif(?3, data, NULL) "
+      "SELECT sequence, first, past_last, failed, size, blob, checksum, data "
       "FROM item_runs WHERE job = ?1 AND past_last > ?2 ORDER BY past_last";
 
   std::vector<ItemRun> runs;
   if (!JobExists(db, id) || cursor.position > INT64_MAX) return runs;
-  Query row = db.Select(cursor.unordered ? kAsFinished : kInOrder, id, cursor.position,
-                        max_bytes.has_value());
-  for (uint64_t total = 0; total <= max_bytes.value_or(UINT64_MAX) && row.Next();) {
+  Query row = db.Select(cursor.unordered ? kAsFinished : kInOrder, id, cursor.position);
+  for (uint64_t total = 0; total <= max_bytes && row.Next();) {
     ItemRun& run = runs.emplace_back();
     run.sequence = row.Int(0);
     run.first = row.Int(1);

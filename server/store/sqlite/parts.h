@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "server/jobs/store.h"
@@ -26,8 +25,7 @@ void WriteParts(Connection& db, const JobWrite& write);
 void ReadContent(Connection& db, JobId id, Role role, Bytes& bytes);
 
 // As in Store.
-std::vector<ItemRun> ReadItems(Connection& db, JobId id, ItemCursor cursor,
-                               std::optional<uint64_t> max_bytes);
+std::vector<ItemRun> ReadItems(Connection& db, JobId id, ItemCursor cursor, uint64_t max_bytes);
 std::vector<LogChunk> ReadLog(Connection& db, JobId id, uint32_t attempt, uint64_t offset);
 
 // Marks for purging the parts of the jobs in [first, last] that no longer exist.

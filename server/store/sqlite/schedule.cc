@@ -10,23 +10,6 @@
 namespace cleave::sqlite {
 namespace {
 
-// A queued job's rank, where lower goes first, and its id.
-using Ranked = std::pair<int64_t, JobId>;
-
-void AddRanked(Query rows, std::vector<Ranked>& ranked) {
-  while (rows.Next()) ranked.emplace_back(rows.Int(0), rows.Int(1));
-}
-
-std::vector<JobId> FirstRanked(std::vector<Ranked> ranked, size_t limit) {
-  std::ranges::sort(ranked);
-  ranked.erase(std::unique(ranked.begin(), ranked.end()), ranked.end());
-  std::vector<JobId> ids(std::min(limit, ranked.size()));
-  for (size_t i = 0; i < ids.size(); ++i) ids[i] = ranked[i].second;
-  return ids;
-}
-
-bool HasParents(const JobSpec& spec) { return !spec.after.empty() || !spec.input_from.empty(); }
-
 // None once any parent has failed or is gone, since the job then needs a decision at once.
 int64_t CountBlockers(Connection& db, JobId id) {
   return *db.SelectInt(
@@ -39,17 +22,15 @@ void ScheduleUnfinished(Connection& db, const JobWrite& write) {
   const JobRecord& job = write.record;
   const JobSpec& spec = *job.spec;
   if (write.is_new) {
-    for (const std::vector<JobId>* parents : {&spec.after, &spec.input_from}) {
-      for (const JobId parent : *parents) {
-        db.Run("INSERT OR IGNORE INTO dependencies VALUES (?, ?)", job.id, parent);
-      }
+    for (const JobId parent : spec.dependencies()) {
+      db.Run("INSERT OR IGNORE INTO dependencies VALUES (?, ?)", job.id, parent);
     }
   }
   const bool held = !write.release;
   const bool waiting = job.status.state == State::kWaiting;
-  const Time since = std::max(job.status.create_time, job.status.wake_time);
+  const Time since = job.status.queue_time();
   const Time due = waiting ? job.status.wake_time : Time();
-  const int64_t blockers = waiting && HasParents(spec) ? CountBlockers(db, job.id) : 0;
+  const int64_t blockers = waiting && spec.has_dependencies() ? CountBlockers(db, job.id) : 0;
   // OR FAIL, here and below, spares SQLite a journal for undoing the statement alone.
   if (write.is_new) {
     db.Run("INSERT OR FAIL INTO unfinished VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", job.id,
@@ -70,7 +51,7 @@ void Unschedule(Connection& db, const JobRecord& job) {
     db.Run("UPDATE unfinished SET blockers = iif(?, max(blockers - 1, 0), 0) WHERE id = ?",
            job.status.state == State::kSucceeded, child);
   }
-  if (!HasParents(*job.spec)) return;
+  if (!job.spec->has_dependencies()) return;
   for (const JobId parent :
        db.SelectInts("DELETE FROM dependencies WHERE child = ? RETURNING parent", job.id)) {
     ReviewExpiry(db, parent);
@@ -107,31 +88,17 @@ std::vector<JobId> FrontOfBacklog(Connection& db, const ClaimRequest& request) {
   static constexpr const char* kById =
       "SELECT 0, id FROM unfinished INDEXED BY queue_by_id "
       "WHERE held = 0 AND state = 1 AND pool = ? AND kind = ? ORDER BY id LIMIT ?";
-  std::vector<Ranked> ranked;
+  // Each job's rank, where lower goes first, and its id.
+  std::vector<std::pair<int64_t, JobId>> ranked;
   for (const std::string& kind : request.kinds) {
-    AddRanked(
-        db.Select(request.by_priority ? kByPriority : kById, request.pool, kind, request.limit),
-        ranked);
+    Query row =
+        db.Select(request.by_priority ? kByPriority : kById, request.pool, kind, request.limit);
+    while (row.Next()) ranked.emplace_back(row.Int(0), row.Int(1));
   }
-  return FirstRanked(std::move(ranked), request.limit);
-}
-
-std::vector<JobId> Victim(Connection& db, std::string_view pool, bool by_priority) {
-  static constexpr const char* kLeastUrgent = R"sql(
-    SELECT priority, id FROM unfinished INDEXED BY queue_by_priority
-    WHERE held = 0 AND state = 1 AND pool = ?1 AND kind = ?2 AND priority = (
-      SELECT min(priority) FROM unfinished INDEXED BY queue_by_priority
-      WHERE held = 0 AND state = 1 AND pool = ?1 AND kind = ?2)
-    ORDER BY id LIMIT 1)sql";
-  static constexpr const char* kOldest = R"sql(
-    SELECT 0, id FROM unfinished INDEXED BY queue_by_id
-    WHERE held = 0 AND state = 1 AND pool = ?1 AND kind = ?2 ORDER BY id LIMIT 1)sql";
-  std::vector<Ranked> ranked;
-  for (Query kinds = db.Select("SELECT kind FROM backlogs WHERE pool = ? AND queued > 0", pool);
-       kinds.Next();) {
-    AddRanked(db.Select(by_priority ? kLeastUrgent : kOldest, pool, kinds.Blob(0)), ranked);
-  }
-  return FirstRanked(std::move(ranked), 1);
+  std::ranges::sort(ranked);
+  std::vector<JobId> ids(std::min(request.limit, ranked.size()));
+  for (size_t i = 0; i < ids.size(); ++i) ids[i] = ranked[i].second;
+  return ids;
 }
 
 std::vector<JobId> DueJobs(Connection& db, Time now, size_t limit) {

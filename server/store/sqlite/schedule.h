@@ -3,7 +3,6 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "server/jobs/store.h"
@@ -25,7 +24,6 @@ std::optional<JobRecord> Take(Connection& db, JobId id);
 
 // These choose the jobs for the claims of StoreWriter.
 std::vector<JobId> FrontOfBacklog(Connection& db, const ClaimRequest& request);
-std::vector<JobId> Victim(Connection& db, std::string_view pool, bool by_priority);
 std::vector<JobId> DueJobs(Connection& db, Time now, size_t limit);
 
 // As in StoreWriter.

@@ -79,8 +79,7 @@ CREATE TABLE contents(job INTEGER, role INTEGER, data BLOB, UNIQUE(job, role));
 
 CREATE TABLE item_runs(
   job INTEGER, sequence INTEGER, first INTEGER, past_last INTEGER, failed INTEGER, size INTEGER,
-  blob INTEGER, checksum INTEGER, data BLOB, UNIQUE(job, sequence));
-CREATE INDEX item_runs_in_order ON item_runs(job, past_last);
+  blob INTEGER, checksum INTEGER, data BLOB, UNIQUE(job, sequence), UNIQUE(job, past_last));
 
 CREATE TABLE log_chunks(
   job INTEGER, attempt INTEGER, start INTEGER, data BLOB, UNIQUE(job, attempt, start));

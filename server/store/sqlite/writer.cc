@@ -81,25 +81,13 @@ std::vector<JobRecord> Writer::TakeAll(FunctionRef<std::vector<JobId>()> choose)
   std::vector<JobRecord> jobs;
   database_.Write({.sync = false}, [&] {
     jobs.clear();
-    for (const JobId id : choose()) {
-      if (std::optional<JobRecord> job = Take(db_, id)) jobs.push_back(std::move(*job));
-    }
+    for (const JobId id : choose()) jobs.push_back(Take(db_, id).value());
   });
   return jobs;
 }
 
-std::optional<JobRecord> Writer::TakeOne(FunctionRef<std::vector<JobId>()> choose) {
-  std::vector<JobRecord> jobs = TakeAll(choose);
-  if (jobs.empty()) return std::nullopt;
-  return std::move(jobs.front());
-}
-
 std::vector<JobRecord> Writer::Claim(const ClaimRequest& request) {
   return TakeAll([&] { return FrontOfBacklog(db_, request); });
-}
-
-std::optional<JobRecord> Writer::ClaimVictim(std::string_view pool, bool by_priority) {
-  return TakeOne([&] { return Victim(db_, pool, by_priority); });
 }
 
 std::vector<JobRecord> Writer::ClaimDue(Time now, size_t limit) {
@@ -107,7 +95,9 @@ std::vector<JobRecord> Writer::ClaimDue(Time now, size_t limit) {
 }
 
 std::optional<JobRecord> Writer::Seize(JobId id) {
-  return TakeOne([&] { return std::vector{id}; });
+  std::optional<JobRecord> job;
+  database_.Write({.sync = false}, [&] { job = Take(db_, id); });
+  return job;
 }
 
 void Writer::Unpark() {

@@ -20,7 +20,6 @@ class Writer final : public StoreWriter {
       std::span<const std::string_view> request_ids) override;
   std::vector<JobId> Commit(std::span<const JobWrite> writes) override;
   std::vector<JobRecord> Claim(const ClaimRequest& request) override;
-  std::optional<JobRecord> ClaimVictim(std::string_view pool, bool by_priority) override;
   std::vector<JobRecord> ClaimDue(Time now, size_t limit) override;
   std::optional<JobRecord> Seize(JobId id) override;
   void Unpark() override;
@@ -34,7 +33,6 @@ class Writer final : public StoreWriter {
   // Returns, for each write, whether it was applied.
   std::vector<bool> Apply(std::span<const JobWrite> writes);
   std::vector<JobRecord> TakeAll(FunctionRef<std::vector<JobId>()> choose);
-  std::optional<JobRecord> TakeOne(FunctionRef<std::vector<JobId>()> choose);
 
   Database& database_;
   Connection& db_;

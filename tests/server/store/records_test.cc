@@ -192,15 +192,16 @@ TEST_P(Conformance, ReadsItemRunsInEitherOrder) {
   write.is_new = false;
   write.item_runs = {{.first = 2, .count = 3, .packed = Saved("middle")}};
   Commit(write);
+  // As after a commit whose outcome was not known.
+  Commit(write);
   Reopen();
   TidyFully(At(0));
 
-  const auto read = [&](ItemCursor cursor, std::optional<uint64_t> max_bytes) {
+  const auto read = [&](ItemCursor cursor, uint64_t max_bytes) {
     std::string text;
     for (const ItemRun& run : store().ReadItems(id, cursor, max_bytes)) {
-      text +=
-          fmt::format("#{}:{}+{}{}={} ", run.sequence, run.first, run.count, run.failed ? "!" : "",
-                      max_bytes ? Loaded(run.packed).substr(0, 4) : run.packed.data);
+      text += fmt::format("#{}:{}+{}{}={} ", run.sequence, run.first, run.count,
+                          run.failed ? "!" : "", Loaded(run.packed).substr(0, 4));
     }
     return text;
   };
@@ -210,7 +211,6 @@ TEST_P(Conformance, ReadsItemRunsInEitherOrder) {
   EXPECT_EQ(read({.position = 10}, 100), "");
   EXPECT_EQ(read({.position = UINT64_MAX}, 100), "");
   EXPECT_EQ(read({.unordered = true, .position = 1}, 1 << 30), "#2:0+2=bbbb #3:2+3=midd ");
-  EXPECT_EQ(read({.unordered = true}, std::nullopt), "#1:7+3!= #2:0+2= #3:2+3= ");
 }
 
 TEST_P(Conformance, CutsTheMiddleOfALog) {

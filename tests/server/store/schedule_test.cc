@@ -31,18 +31,6 @@ TEST_P(Conformance, ClaimsInOrderOfArrivalOrPriority) {
   EXPECT_EQ(claim(false, 3), Ids{});
 }
 
-TEST_P(Conformance, EvictsTheOldestOrTheLeastUrgent) {
-  const JobId oldest = Add(kQueued, {.kind = "b", .priority = 5});
-  const JobId plain = Add(kQueued, {.kind = "a"});
-  const JobId low = Add(kQueued, {.kind = "b", .priority = -1});
-  const JobId low_too = Add(kQueued, {.kind = "b", .priority = -1});
-  EXPECT_EQ(writer().ClaimVictim("p", true).value().id, low);
-  EXPECT_EQ(writer().ClaimVictim("p", false).value().id, oldest);
-  EXPECT_EQ(writer().ClaimVictim("p", true).value().id, low_too);
-  EXPECT_EQ(writer().ClaimVictim("p", true).value().id, plain);
-  EXPECT_FALSE(writer().ClaimVictim("p", true));
-}
-
 TEST_P(Conformance, FencesAnEarlierHolder) {
   const JobId id = Add(kQueued);
   const JobRecord stale = writer().Claim({"p", {"k"}, false, 1}).at(0);

@@ -11,10 +11,16 @@ namespace {
 using enum State;
 using enum Refusal::Reason;
 
+std::vector<ItemRun> Runs(size_t count, size_t size) {
+  std::vector<ItemRun> runs(count, {.count = 1, .packed = Bytes::From(std::string(size, 'r'))});
+  for (size_t i = 0; i < count; ++i) runs[i].first = i;
+  return runs;
+}
+
 TEST_P(Conformance, DeletesOnlyWhatIsFinalAndNotNeeded) {
   JobWrite write = NewJob(kSucceeded);
   write.log = {{1, 0, "log"}};
-  write.item_runs.assign(100, {.count = 1, .packed = Saved("run")});
+  write.item_runs = Runs(100, 3);
   const JobId parent = Commit(write);
   const JobId child = Add(kWaiting, {.input_from = {parent}});
 
@@ -56,7 +62,7 @@ TEST_P(Conformance, SpaceComesBackAroundPendingJobs) {
     writes[i].record.input = Bytes::From(std::string(i % 100 == 0 ? 20'000 : 200, 'i'));
   }
   writes[1].record.status.output = Saved(Large('o'));
-  writes[2].item_runs.assign(50, {.count = 1, .packed = Saved(std::string(50'000, 'r'))});
+  writes[2].item_runs = Runs(50, 50'000);
   writes[3].log = {{1, 0, Large('l')}};
   writer().Commit(writes);
   const JobId newest = Add(kQueued);
