@@ -1,5 +1,7 @@
 version: v2
 lint:
+  # gRPC chose the names in these.
+  ignore: [grpc]
   use: [STANDARD]
   # The services are cleave.v1.Jobs and cleave.v1.Pools, and methods return the resource itself,
   # as Google's API guides have it.

@@ -1,0 +1,64 @@
+// Between the API's messages and the engine's values. What a client got wrong is thrown as
+// std::invalid_argument.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cleave/v1/jobs.pb.h"
+#include "server/jobs/record.h"
+#include "util/text.h"
+
+namespace cleave::rpc {
+
+// The API's enums are the engine's, after UNSPECIFIED.
+template <typename Wire, typename Enum>
+Wire ToWire(Enum value) {
+  return static_cast<Wire>(static_cast<int>(value) + 1);
+}
+
+template <typename Enum, size_t kCount>
+Enum FromWire(int value, std::string_view field, const EnumNames<Enum, kCount>& names) {
+  if (value < 1 || value > static_cast<int>(kCount)) {
+    throw std::invalid_argument(UnknownChoice(field, std::to_string(value), names.names));
+  }
+  return static_cast<Enum>(value - 1);
+}
+
+// What precedes a field of `size` bytes. An encoded message is its fields one after another, so
+// with this the bulk of one is written once, where it is sent from.
+class FieldHeader {
+ public:
+  FieldHeader(int number, size_t size);
+
+  std::string_view view() const { return {reinterpret_cast<const char*>(bytes_.data()), size_}; }
+
+ private:
+  std::array<uint8_t, 16> bytes_;
+  size_t size_;
+};
+
+JobId ParseJobId(std::string_view text);
+std::chrono::nanoseconds ParseDuration(const google::protobuf::Duration& duration,
+                                       std::string_view field);
+// All but the input.
+void Parse(const v1::JobSpec& in, JobSpec& out);
+
+// A page or resume token, which clients take as opaque. Reading gives exactly `count` numbers.
+std::string MakeCursorToken(const std::vector<uint64_t>& numbers);
+std::vector<uint64_t> ParseCursorToken(const std::string& token, size_t count,
+                                       std::string_view field);
+
+void Fill(google::protobuf::Duration& out, std::chrono::nanoseconds duration);
+// Without the output.
+void Fill(v1::Job& out, const JobRecord& job);
+// These have the output if it is small, and throw kLimitExceeded for the large output of an
+// ephemeral job, which could never be read.
+v1::Job JobWithOutput(const JobRecord& job);
+void Fill(v1::Outcome& out, const JobRecord& job);
+
+}  // namespace cleave::rpc

@@ -1,0 +1,88 @@
+#include "server/rpc/shard.h"
+
+#include <fmt/format.h>
+
+#include "server/rpc/services/handlers.h"
+
+namespace cleave::rpc {
+namespace {
+
+// How many calls may arrive at once before gRPC has to queue them.
+constexpr int kWaitingCoroutines = 32;
+
+}  // namespace
+
+Shard::Shard(std::unique_ptr<grpc::ServerCompletionQueue> queue, const Shared& shared)
+    : loop_(std::make_shared<Loop>(std::move(queue))), shared_(shared), counts_(Methods().size()) {
+  for (int i = 0; i < kWaitingCoroutines; ++i) Serve();
+  thread_ = Thread({.name = "rpc"}, [this] { loop_->Run(); });
+}
+
+void Shard::Join() {
+  loop_->Post([this] {
+    closing_ = true;
+    SettleIfIdle();
+  });
+  thread_.Join();
+}
+
+std::future<void> Shard::Interrupt() {
+  auto idle = std::make_shared<std::promise<void>>();
+  std::future<void> future = idle->get_future();
+  loop_->Post([this, idle] {
+    interrupted_ = true;
+    idle_ = std::move(*idle);
+    for (Call* call : std::vector(calls_.begin(), calls_.end())) call->Interrupt();
+    SettleIfIdle();
+  });
+  return future;
+}
+
+// The whole life of one call.
+Detached Shard::Serve() {
+  ++coroutines_;
+  Call call(loop_, shared_.blocking);
+  co_await call.Accept(shared_.service);
+  if (call.accepted()) {
+    Serve();
+    const auto place = calls_.insert(calls_.end(), &call);
+    if (interrupted_) call.Interrupt();
+    const Method& method = FindMethod(call.context().method());
+    grpc::Status status;
+    Quota::Slot slot;
+    try {
+      Authorize(call, method);
+      // A busy server is not a sick one, and strangers must not use up its clients' share.
+      if (method.role != Role::kNone) slot = shared_.backend.calls.Take();
+      co_await method.handler(call, shared_.backend);
+    } catch (...) {
+      status = ToStatus(CurrentError());
+    }
+    counts_[&method - Methods().data()][status.error_code()].fetch_add(1,
+                                                                       std::memory_order_relaxed);
+    co_await call.Finish(status);
+    calls_.erase(place);
+  }
+  --coroutines_;
+  SettleIfIdle();
+}
+
+void Shard::Authorize(Call& call, const Method& method) const {
+  const Role role = shared_.gate.RoleOf(call.context());
+  if (role >= method.role) return;
+  if (role == Role::kNone) {
+    throw RpcError(grpc::UNAUTHENTICATED, "UNAUTHENTICATED",
+                   "the call has no token or client certificate that this server accepts; use a "
+                   "current access.yaml, or send \"authorization: Bearer TOKEN\"");
+  }
+  throw RpcError(grpc::PERMISSION_DENIED, "PERMISSION_DENIED",
+                 fmt::format("{} needs the {} role, and this caller has {}", method.name(),
+                             kRoleNames[method.role], kRoleNames[role]));
+}
+
+void Shard::SettleIfIdle() {
+  if (idle_ && calls_.empty()) std::exchange(idle_, std::nullopt)->set_value();
+  if (closing_ && coroutines_ == 0) loop_->Stop();
+}
+
+}  // namespace cleave::rpc

@@ -1,0 +1,62 @@
+// A thread with a completion queue, and the calls that arrive on it. A call stays with its shard.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <future>
+#include <list>
+#include <memory>
+#include <vector>
+
+#include "cleave/base/thread.h"
+#include "server/rpc/access/gate.h"
+#include "server/rpc/methods.h"
+#include "server/rpc/transport/call.h"
+
+namespace cleave::rpc {
+
+inline constexpr size_t kStatusCodes = grpc::UNAUTHENTICATED + 1;
+
+class Shard {
+ public:
+  struct Shared {
+    grpc::AsyncGenericService& service;
+    Gate& gate;
+    Backend& backend;
+    Executor& blocking;
+  };
+
+  // The server has started.
+  Shard(std::unique_ptr<grpc::ServerCompletionQueue> queue, const Shared& shared);
+
+  // Ends the calls that only wait. The future is ready once there are none left.
+  std::future<void> Interrupt();
+  // The server has shut down. Waits for the last call, and must come before the destructor.
+  void Join();
+
+  uint64_t count(const Method& method, size_t code) const {
+    return counts_[&method - Methods().data()][code].load(std::memory_order_relaxed);
+  }
+
+ private:
+  Detached Serve();
+  void Authorize(Call& call, const Method& method) const;
+  void SettleIfIdle();
+
+  const std::shared_ptr<Loop> loop_;
+  const Shared shared_;
+  // By method and code.
+  std::vector<std::array<std::atomic<uint64_t>, kStatusCodes>> counts_;
+
+  // For the loop's thread.
+  std::list<Call*> calls_;
+  // Those that serve a call and those that wait for one.
+  size_t coroutines_ = 0;
+  bool interrupted_ = false;
+  std::optional<std::promise<void>> idle_;
+  bool closing_ = false;
+
+  Thread thread_;
+};
+
+}  // namespace cleave::rpc
