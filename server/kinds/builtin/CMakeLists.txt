@@ -16,8 +16,9 @@ cleave_library(
           sorting/orders.cc
           sorting/sort_binary.cc
           sorting/sort_text.cc
+          word_table.cc
           wordcount.cc
   PUBLIC cleave_plugin cleave_util
-  PRIVATE absl::btree PkgConfig::highway)
+  PRIVATE absl::btree absl::hash PkgConfig::highway)
 # Highway compiles this file once for each instruction set, by having it include itself.
 set_source_files_properties(input/simd.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

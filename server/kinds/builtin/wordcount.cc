@@ -12,6 +12,7 @@
 #include "server/kinds/builtin/sorting/buffer.h"
 #include "server/kinds/builtin/sorting/distribute_text.h"
 #include "server/kinds/builtin/sorting/orders.h"
+#include "server/kinds/builtin/word_table.h"
 #include "util/units.h"
 
 namespace cleave::builtin {
@@ -25,6 +26,7 @@ using Tally = absl::btree_map<uint64_t, std::string>;
 void AddWord(Tally& tally, std::string_view word, uint64_t count) {
   const fmt::format_int digits(count);
   std::string& lines = tally[count];
+  lines.reserve(lines.size() + word.size() + digits.size() + 2);  // Or a huge word is copied twice.
   lines += word;
   lines += '\t';
   lines.append(digits.data(), digits.size());
@@ -32,12 +34,9 @@ void AddWord(Tally& tally, std::string_view word, uint64_t count) {
 }
 
 Tally TallyLeaf(std::string_view text) {
-  const std::vector<std::string_view> words = ByteOrder(text).Sort(AllRecords<Words>(text));
+  const auto [words, counts] = CountWords(text);
   Tally tally;
-  for (size_t start = 0, end = 0; start < words.size(); start = end) {
-    while (end < words.size() && words[end] == words[start]) ++end;
-    AddWord(tally, words[start], end - start);
-  }
+  for (const uint32_t i : ByteOrder(text).Sort(words)) AddWord(tally, words[i], counts[i]);
   return tally;
 }
 
@@ -89,13 +88,18 @@ void WriteMostFrequent(Work& work, const std::vector<Tally>& tallies, uint64_t t
     if (stop.stop_requested()) throw Cancelled();
     for (const auto& [count, lines] : tally) by_count[count].push_back(lines);
   }
-  std::string pending;
+  std::string pending;  // Gathers small parts into fewer writes.
   for (const auto& [count, parts] : by_count) {
-    for (const std::string_view lines : parts) {
-      pending += TakeLines(lines, top);
-      if (pending.size() < kOutputSlice) continue;
-      WriteOutput(work, pending);
+    for (const std::string_view part : parts) {
+      const std::string_view lines = TakeLines(part, top);
+      if (stop.stop_requested()) throw Cancelled();
+      if (pending.size() + lines.size() < kOutputSlice) {
+        pending += lines;
+        continue;
+      }
+      work.Write(pending);
       pending.clear();
+      WriteOutput(work, lines);
     }
   }
   work.Write(pending);

@@ -1,2 +1,3 @@
 add_subdirectory(builtin)
+add_subdirectory(plugin)
 add_subdirectory(process)

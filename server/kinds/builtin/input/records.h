@@ -10,7 +10,6 @@
 #include <string.h>
 
 #include <algorithm>
-#include <array>
 #include <string_view>
 #include <vector>
 
@@ -30,10 +29,10 @@ constexpr std::string_view Trim(std::string_view text) {
 struct Lines {
   template <typename Visit>
   static void ForEach(std::string_view text, Visit visit) {
-    std::array<uint16_t, kScanSize> newlines;
+    Offsets newlines;
     const char* start = text.data();
     for (size_t at = 0; at < text.size(); at += kScanSize) {
-      const size_t count = FindNewlines(text.substr(at, kScanSize), newlines.data());
+      const size_t count = FindNewlines(text.substr(at, kScanSize), newlines);
       for (size_t i = 0; i < count; ++i) {
         const char* end = text.data() + at + newlines[i];
         visit(std::string_view(start, end));
@@ -67,11 +66,11 @@ struct TrimmedLines : Lines {
 struct Words {
   template <typename Visit>
   static void ForEach(std::string_view text, Visit visit) {
-    std::array<uint16_t, kScanSize> edges;
+    Offsets edges;
     const char* open = nullptr;  // The start of a word that the last scan ended in.
     for (size_t at = 0; at < text.size(); at += kScanSize) {
       const char* base = text.data() + at;
-      const size_t count = FindWordEdges(text.substr(at, kScanSize), open != nullptr, edges.data());
+      const size_t count = FindWordEdges(text.substr(at, kScanSize), open != nullptr, edges);
       if (count == 0) continue;
       size_t i = 0;
       if (open != nullptr) visit(std::string_view(open, base + edges[i++]));

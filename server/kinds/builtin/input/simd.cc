@@ -63,6 +63,7 @@ HWY_INLINE uint64_t BlockMask(std::string_view text) {
     std::fill(std::ranges::copy(text, padded.begin()).out, padded.end(), 0);
     block = padded.data();
   }
+  __builtin_prefetch(text.data() + kScanSize);  // For the next scan, which is on another page.
   uint64_t mask = 0;
   for (size_t at = 0; at < kBlock; at += hn::Lanes(Bytes())) {
     uint64_t bits = 0;
@@ -73,21 +74,29 @@ HWY_INLINE uint64_t BlockMask(std::string_view text) {
   return mask;
 }
 
-HWY_INLINE uint16_t* StoreOffsets(uint64_t mask, size_t base, uint16_t* offsets) {
-  for (; mask != 0; mask &= mask - 1) *offsets++ = base + std::countr_zero(mask);
+// Has no branch that depends on the mask.
+HWY_INLINE uint32_t* StoreOffsets(uint64_t mask, size_t base, uint32_t* offsets) {
+  const hn::CappedTag<uint32_t, kBlock> tag;
+  for (size_t at = 0; at < kBlock; at += hn::Lanes(tag)) {
+    const uint64_t bits = mask >> at;
+    const auto chosen = hn::LoadMaskBits(tag, reinterpret_cast<const uint8_t*>(&bits));
+    const auto all = hn::Add(hn::Iota(tag, 0), hn::Set(tag, base + at));
+    hn::StoreU(hn::Compress(all, chosen), tag, offsets);
+    offsets += hn::CountTrue(tag, chosen);
+  }
   return offsets;
 }
 
-size_t Newlines(std::string_view text, uint16_t* offsets) {
-  uint16_t* end = offsets;
+size_t Newlines(std::string_view text, uint32_t* offsets) {
+  uint32_t* end = offsets;
   for (size_t at = 0; at < text.size(); at += kBlock) {
     end = StoreOffsets(BlockMask<IsNewline>(text.substr(at)), at, end);
   }
   return end - offsets;
 }
 
-size_t WordEdges(std::string_view text, bool starts_in_word, uint16_t* offsets) {
-  uint16_t* end = offsets;
+size_t WordEdges(std::string_view text, bool starts_in_word, uint32_t* offsets) {
+  uint32_t* end = offsets;
   uint64_t after_space = starts_in_word ? 0 : 1;
   for (size_t at = 0; at < text.size(); at += kBlock) {
     const uint64_t spaces = BlockMask<IsWhiteSpace>(text.substr(at));
@@ -118,12 +127,12 @@ size_t CountLess(std::string_view bytes, int64_t limit) {
   return HWY_DYNAMIC_DISPATCH(CountLessI64)(bytes, limit);
 }
 
-size_t FindNewlines(std::string_view text, uint16_t* offsets) {
-  return HWY_DYNAMIC_DISPATCH(Newlines)(text, offsets);
+size_t FindNewlines(std::string_view text, Offsets& offsets) {
+  return HWY_DYNAMIC_DISPATCH(Newlines)(text, offsets.data());
 }
 
-size_t FindWordEdges(std::string_view text, bool starts_in_word, uint16_t* offsets) {
-  return HWY_DYNAMIC_DISPATCH(WordEdges)(text, starts_in_word, offsets);
+size_t FindWordEdges(std::string_view text, bool starts_in_word, Offsets& offsets) {
+  return HWY_DYNAMIC_DISPATCH(WordEdges)(text, starts_in_word, offsets.data());
 }
 
 }  // namespace cleave::builtin

@@ -22,6 +22,8 @@ using BucketId = uint8_t;
 inline constexpr size_t kMostSplitters = 127;
 inline constexpr size_t kMostBuckets = 2 * (kMostSplitters + 1);
 inline constexpr size_t kSamplesPerSplitter = 16;
+// As many searches of a SplitterTree as fit in registers.
+inline constexpr size_t kKeysAtOnce = 8;
 
 // The size, in bytes, up to which a bucket is sorted by one thread: `given` unless it is
 // kAutoThreshold.
@@ -76,6 +78,11 @@ struct Bucket {
 // the offset at which it goes; it ends at the offset in the next row. Returns the buckets that are
 // not empty, in order.
 std::vector<Bucket> LayOutBuckets(std::span<PerBucket> pieces);
+
+// For a place just written in a bucket. The CPU's own prefetcher cannot follow so many streams.
+inline void PrefetchAfter(const void* place) {
+  __builtin_prefetch(static_cast<const char*>(place) + 128, 1);
+}
 
 // Runs `task(context, i)` for each i below `count`, each as a task of its own, until cancelled.
 void ForEachIndex(Context& context, size_t count, FunctionRef<void(Context&, size_t)> task);

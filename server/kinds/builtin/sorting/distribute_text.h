@@ -25,15 +25,30 @@ class TextSplitters {
   TextSplitters(std::string_view text, size_t count)
       : order_(text), splitters_(Choose(text, count)), keys_(FocusedKeys()), tree_(keys_) {}
 
-  BucketId BucketOf(std::string_view record) const {
-    const uint64_t key = order_.Key(record);
-    const size_t rank = tree_.Ranks<1>({key})[0];
-    const BucketId bucket = tree_.BucketOf(key, rank);
-    // One test for both, since either alone is hard to predict.
-    if ((bucket & !Order::IsUnique(key)) == 0) [[likely]] {
-      return bucket;
-    }
-    return BreakTie(record, key, rank);
+  // Stores the bucket of each record of `piece` in `ids`, and adds its size to that bucket's.
+  // Returns the end of the ids.
+  BucketId* Classify(std::string_view piece, BucketId* ids, PerBucket& sizes) const {
+    std::array<std::string_view, kKeysAtOnce> records;
+    std::array<uint64_t, kKeysAtOnce> keys{};
+    size_t count = 0;
+    const auto flush = [&] {
+      const std::array<size_t, kKeysAtOnce> ranks = tree_.Ranks(keys);
+      for (size_t i = 0; i < count; ++i) {
+        BucketId bucket = tree_.BucketOf(keys[i], ranks[i]);
+        // One test for both, since either alone is hard to predict.
+        if (bucket & !Order::IsUnique(keys[i])) bucket = BreakTie(records[i], keys[i], ranks[i]);
+        sizes[bucket] += records[i].size() + 1;
+        *ids++ = bucket;
+      }
+      count = 0;
+    };
+    Records::ForEach(piece, [&](std::string_view record) {
+      records[count] = record;
+      keys[count] = order_.Key(record);
+      if (++count == kKeysAtOnce) flush();
+    });
+    flush();
+    return ids;
   }
 
  private:
@@ -136,11 +151,7 @@ std::vector<Bucket> DistributeText(Context& context, std::string_view text, char
     // Every record but a piece's last ends within its first kTextPiece bytes.
     const auto found =
         std::make_unique_for_overwrite<BucketId[]>(std::min(text.size(), kTextPiece));
-    BucketId* next = found.get();
-    Records::ForEach(pieces[piece], [&](std::string_view record) {
-      sizes[*next++ = splitters.BucketOf(record)] += record.size() + 1;
-    });
-    ids[piece].assign(found.get(), next);
+    ids[piece].assign(found.get(), splitters.Classify(pieces[piece], found.get(), sizes));
     layout[piece] = sizes;
   });
   std::vector<Bucket> buckets = LayOutBuckets(layout);
@@ -155,6 +166,7 @@ std::vector<Bucket> DistributeText(Context& context, std::string_view text, char
     Records::ForEach(pieces[piece], [&, text_end = text.end()](std::string_view record) {
       const BucketId b = *id++;
       next[b] = CopyLine(record, text_end, next[b], end[b]);
+      PrefetchAfter(next[b]);
     });
   });
   return buckets;

@@ -33,11 +33,10 @@ void ForEachTie(std::span<Entry> entries, Visit visit) {
   }
 }
 
-std::vector<std::string_view> InOrderOf(std::span<const Entry> entries,
-                                        std::span<const std::string_view> records) {
-  std::vector<std::string_view> sorted(entries.size());
-  std::ranges::transform(entries, sorted.begin(), [&](auto& e) { return records[IndexOf(e)]; });
-  return sorted;
+std::vector<uint32_t> IndexesOf(std::span<const Entry> entries) {
+  std::vector<uint32_t> indexes(entries.size());
+  std::ranges::transform(entries, indexes.begin(), IndexOf);
+  return indexes;
 }
 
 std::string_view CommonPrefix(std::string_view a, std::string_view b) {
@@ -51,7 +50,7 @@ void ByteOrder::Focus(std::string_view first, std::string_view last) {
 }
 
 // Sorts by ten bytes at a time, going deeper only among records that still tie.
-std::vector<std::string_view> ByteOrder::Sort(std::span<const std::string_view> records) const {
+std::vector<uint32_t> ByteOrder::Sort(std::span<const std::string_view> records) const {
   constexpr size_t kFewRecords = 4;
   // Looking no further than this for a common prefix keeps a step's cost in line with its gain.
   constexpr size_t kLongestSkip = 256;
@@ -79,15 +78,14 @@ std::vector<std::string_view> ByteOrder::Sort(std::span<const std::string_view> 
 
     for (Entry& entry : group.entries) {
       const std::string_view bytes = rest(entry);
-      entry = MakeEntry(Head<7>(bytes), Head<3>(bytes.substr(std::min<size_t>(bytes.size(), 7))),
-                        IndexOf(entry));
+      entry = MakeEntry(Head<7>(bytes, text_end_), Head<3, 7>(bytes, text_end_), IndexOf(entry));
     }
     sorter(group.entries.data(), group.entries.size(), hwy::SortAscending());
     ForEachTie(group.entries, [&](std::span<Entry> tie) {
       if (rest(tie.front()).size() > 7 + 3) groups.push_back({tie, group.depth + 7 + 3});
     });
   }
-  return InOrderOf(entries, records);
+  return IndexesOf(entries);
 }
 
 uint64_t NumberOrder::Key(std::string_view record) {
@@ -103,7 +101,7 @@ std::weak_ordering NumberOrder::Compare(std::string_view a, std::string_view b) 
   return value == 0 ? spelling : value;
 }
 
-std::vector<std::string_view> NumberOrder::Sort(std::span<const std::string_view> records) {
+std::vector<uint32_t> NumberOrder::Sort(std::span<const std::string_view> records) {
   std::vector<Entry> entries(records.size());
   for (size_t i = 0; i < entries.size(); ++i) entries[i] = MakeEntry(Key(records[i]), 0, i);
   hwy::Sorter()(entries.data(), entries.size(), hwy::SortAscending());
@@ -113,7 +111,7 @@ std::vector<std::string_view> NumberOrder::Sort(std::span<const std::string_view
   ForEachTie(entries, [&](std::span<Entry> tie) {
     if (!std::ranges::is_sorted(tie, less)) std::ranges::sort(tie, less);
   });
-  return InOrderOf(entries, records);
+  return IndexesOf(entries);
 }
 
 }  // namespace cleave::builtin

@@ -50,7 +50,10 @@ class BinarySorter {
 
   void SortLeaf(std::span<uint64_t> values) const {
     for (uint64_t& value : values) value = Keys::Encode(value);
-    hwy::Sorter()(values.data(), values.size(), hwy::SortAscending());
+    // Distributing keeps the order within a bucket, so a sorted input gives sorted leaves.
+    if (!std::ranges::is_sorted(values)) {
+      hwy::Sorter()(values.data(), values.size(), hwy::SortAscending());
+    }
     for (uint64_t& key : values) key = Keys::Decode(key);
     advance_(values.size_bytes());
   }
@@ -88,11 +91,10 @@ class BinarySorter {
     std::vector<PerBucket> layout(pieces + 1);
 
     ForEachIndex(context, pieces, [&, ids](Context&, size_t piece) {
-      constexpr size_t kAtOnce = 8;
       PerBucket counts{};
       const size_t end = start_of(piece + 1);
       size_t i = start_of(piece);
-      for (; i + kAtOnce <= end; i += kAtOnce) Classify<kAtOnce>(tree, i, ids, counts);
+      for (; i + kKeysAtOnce <= end; i += kKeysAtOnce) Classify<kKeysAtOnce>(tree, i, ids, counts);
       for (; i < end; ++i) Classify<1>(tree, i, ids, counts);
       layout[piece] = counts;
     });
@@ -100,7 +102,9 @@ class BinarySorter {
     ForEachIndex(context, pieces, [&, ids, out](Context&, size_t piece) {
       PerBucket next = layout[piece];
       for (size_t i = start_of(piece), end = start_of(piece + 1); i < end; ++i) {
-        out[next[ids[i]]++] = ValueAt(i);
+        uint64_t* const place = out + next[ids[i]]++;
+        *place = ValueAt(i);
+        PrefetchAfter(place);
       }
     });
     return buckets;

@@ -11,8 +11,8 @@ template <typename Records, typename Order>
 size_t SortTextLeaf(std::string_view text, char* out) {
   const std::vector<std::string_view> records = AllRecords<Records>(text);
   char* next = out;
-  for (const std::string_view record : Order(text).Sort(records)) {
-    next = CopyLine(record, text.end(), next, out + text.size());
+  for (const uint32_t i : Order(text).Sort(records)) {
+    next = CopyLine(records[i], text.end(), next, out + text.size());
   }
   return next - out;
 }
