@@ -7,11 +7,13 @@ add_library(
   cleave/executor/options.cc
   cleave/executor/thread_pool_executor.cc
   cleave/executor/work_queue.cc
+  cleave/executor/work_stealing_executor.cc
   cleave/forkjoin/asymmetric_fence.cc
   cleave/forkjoin/context.cc
   cleave/forkjoin/deque.cc
   cleave/forkjoin/fork_join_pool.cc
   cleave/forkjoin/scheduler.cc
+  cleave/forkjoin/scope.cc
   cleave/forkjoin/worker.cc
   cleave/future/state.cc
   cleave/future/timer.cc)

@@ -1,12 +1,34 @@
 // What the schedulers need to know about the processor.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
 namespace cleave::internal {
 
 inline constexpr size_t kCacheLine = 64;
+
+#if defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define CLEAVE_THREAD_SANITIZER
+#endif
+#endif
+
+#if defined(__SANITIZE_THREAD__) || defined(CLEAVE_THREAD_SANITIZER)
+inline constexpr bool kThreadSanitizer = true;
+#else
+inline constexpr bool kThreadSanitizer = false;
+#endif
+
+// A relaxed load, and the same instruction. GCC's inliner prices an atomic load as a call, and then
+// declines to unroll a recursion that holds one.
+template <typename T>
+[[gnu::always_inline]] inline T Peek(const std::atomic<T>& word) {
+  static_assert(std::atomic<T>::is_always_lock_free && sizeof(word) == sizeof(T));
+  if constexpr (kThreadSanitizer) return word.load(std::memory_order_relaxed);
+  return *reinterpret_cast<const volatile T*>(&word);
+}
 
 // One step of a spin-wait.
 inline void CpuRelax() {

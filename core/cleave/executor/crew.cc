@@ -3,6 +3,8 @@
 #include <thread>
 #include <utility>
 
+#include "cleave/executor/run_task.h"
+
 namespace cleave::internal {
 namespace {
 
@@ -88,21 +90,9 @@ void Crew::Close(std::unique_lock<Mutex>& lock) {
 void Crew::Main(Hands::iterator self) {
   Task task = std::move(self->first);
   while (task || (task = AwaitTask(self))) {
-    Run(std::move(task));
+    RunTask(std::move(task), options_.hooks);
     task = queue_.Finish(!oversized());
   }
-}
-
-inline void Crew::Run(Task task) const noexcept {
-  const ExecutorHooks& hooks = options_.hooks;
-  if (hooks.before_task) hooks.before_task();
-  try {
-    task();
-  } catch (...) {
-    if (!hooks.on_error) std::terminate();
-    hooks.on_error(std::current_exception());
-  }
-  if (hooks.after_task) hooks.after_task();
 }
 
 // Empty once the thread has retired.

@@ -88,7 +88,6 @@ class Crew {
   using Hands = std::list<Hand>;
 
   void Main(Hands::iterator self);
-  void Run(Task task) const noexcept;
   Task AwaitTask(Hands::iterator self);
   Task Search();
   bool OthersKeepUp() const;

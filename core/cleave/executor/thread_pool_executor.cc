@@ -114,7 +114,9 @@ void ThreadPoolExecutor::Continue(Task task) {
   RequireTask(task);
   Wakeup wakeup;
   std::unique_lock lock(crew_.mutex());
-  if (crew_.MayGrowTo(std::max<size_t>(options_.core_threads, 1)) && crew_.TryStart(task)) return;
+  const bool none_idle = queue_.waiting() + queue_.running() >= crew_.size();
+  const size_t limit = none_idle ? options_.max_threads : options_.core_threads;
+  if (crew_.MayGrowTo(limit) && crew_.TryStart(task)) return;
   if (crew_.size() == 0 && !crew_.paused()) {
     lock.unlock();
     return task();

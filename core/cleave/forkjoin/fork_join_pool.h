@@ -20,13 +20,6 @@ namespace internal {
 
 class Scheduler;
 
-// ThreadSanitizer does not model membarrier.
-#if defined(__SANITIZE_THREAD__)
-inline constexpr bool kMembarrierByDefault = false;
-#else
-inline constexpr bool kMembarrierByDefault = true;
-#endif
-
 }  // namespace internal
 
 inline constexpr size_t kMaxParallelism = 4096;
@@ -42,7 +35,8 @@ struct ForkJoinOptions {
   // Told the number of blocked tasks, up to max_spare_threads, when it changes. Must not throw.
   std::function<void(size_t)> on_blocking;
   // If false, or if the kernel has no membarrier(2), each recorded fork runs two fences instead.
-  bool use_membarrier = internal::kMembarrierByDefault;
+  // ThreadSanitizer does not model that call.
+  bool use_membarrier = !internal::kThreadSanitizer;
 };
 
 struct ForkJoinStats {

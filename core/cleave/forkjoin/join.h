@@ -13,8 +13,8 @@ namespace internal {
 
 struct JoinAccess {
   [[gnu::always_inline]] static bool RunsInline(const Context& context, Site site) {
-    return context.inline_site_.load(std::memory_order_relaxed) == site &&
-           StackPointer() > context.stack_floor_;
+    return __builtin_expect(Peek(context.inline_site_) == site, 1) &&
+           __builtin_expect(StackPointer() > context.stack_floor_, 1);
   }
 };
 
@@ -29,7 +29,7 @@ void ForkAndJoin(Context& context, Site site, FunctionRef<void(Context&)> a,
 
 // Out of line, and given temporaries by value, so that the inline path keeps them in registers.
 template <typename A, typename B>
-[[gnu::noinline]] JoinPair<A, B> RecordedJoin(Context& context, A a, B b) {
+[[gnu::noinline, gnu::cold]] JoinPair<A, B> RecordedJoin(Context& context, A a, B b) {
   std::optional<StoredResult<A, Context&>> first;
   std::optional<StoredResult<B, Context&>> second;
   ForkAndJoin(

@@ -25,7 +25,9 @@ bool MayHelp(const Worker& victim, const Job* job) { return job == nullptr || vi
 Frame* TrySteal(Worker& victim, const Job* job, Deadline now) {
   Deque& deque = victim.deque();
   if (!deque.HasPublic()) {
-    if (deque.size() <= 0 || victim.AskForWork(now) < kPatience) return nullptr;
+    // One with an empty deque is asked too, since it may be making plain calls of its forks.
+    if (victim.job() == nullptr) return nullptr;
+    if (victim.AskForWork(now) < kPatience || deque.size() <= 0) return nullptr;
     deque.Expose();
   }
   return deque.Steal(job);

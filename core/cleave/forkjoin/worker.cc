@@ -126,7 +126,7 @@ void Worker::Join(Site site, Body a, Body b) {
 }
 
 inline void Worker::RunSide(Body side) {
-  const bool small = pace_->AtHorizon() && deque_.size() >= kMinOffered;
+  const bool small = pace_->AtHorizon() && deque_.size() >= kMinOffered && !IsCancelled();
   // This can overwrite an Interrupt, which then takes effect when this small side has ended.
   inline_site_.store(small ? pace_->site() : nullptr, std::memory_order_relaxed);
   side(*this);
@@ -153,7 +153,7 @@ bool Worker::Offer(Frame& frame) {
 }
 
 Duration Worker::AskForWork(Deadline now) {
-  Interrupt();
+  if (inline_site_.load(std::memory_order_relaxed) != nullptr) Interrupt();
   const Deadline asked_at = asked_at_.load();
   if (asked_at != kNotAsked) return now - asked_at;
   asked_at_.store(now);
@@ -168,8 +168,7 @@ void Worker::Await(const Frame& frame) {
 void Worker::Fail(Group& group) {
   try {
     throw;
-  } catch (const Cancelled&) {
-    return scheduler_.Abort(*job(), group);
+  } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): an effect, not a cause.
   } catch (...) {
     if (!group.has_error.exchange(true)) group.error = std::current_exception();
   }

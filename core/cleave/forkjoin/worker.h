@@ -7,11 +7,11 @@
 #include <cstdint>
 
 #include "cleave/base/futex.h"
+#include "cleave/base/idle_set.h"
 #include "cleave/base/time.h"
 #include "cleave/forkjoin/context.h"
 #include "cleave/forkjoin/deque.h"
 #include "cleave/forkjoin/frame.h"
-#include "cleave/forkjoin/idle_set.h"
 #include "cleave/forkjoin/pace.h"
 
 namespace cleave::internal {
@@ -54,6 +54,7 @@ class alignas(kCacheLine) Worker final : public Context {
   std::exception_ptr Conclude(Group& group);
 
   const Group* group() const { return group_; }
+  void set_group(const Group* group) { group_ = group; }
 
   // For any thread.
 

@@ -1,5 +1,5 @@
-// Threads that are out of work and can all take the same forks: a pool's free workers, or one
-// job's joiners. Each is either searching or asleep. Callable from any thread.
+// Threads that are out of work and can all take the same tasks, such as a pool's free workers or
+// one job's joiners. Each is either searching or asleep. Callable from any thread.
 #pragma once
 
 #include <atomic>
