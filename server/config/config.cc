@@ -16,7 +16,8 @@ std::vector<ListenAddress> ReadListen(const Setting& list) {
   for (const Setting& item : list.Items()) {
     ListenAddress address = item.Checked([&] { return ParseListenAddress(item.Text()); });
     if (address.transport == Transport::kUnix) address.host = item.Folder() / address.host;
-    if (address.port != 0 && std::ranges::count(addresses, address) > 0) {
+    const bool any_port = address.transport != Transport::kUnix && address.port == 0;
+    if (!any_port && std::ranges::count(addresses, address) > 0) {
       item.Fail(Quote(item.Text()) + " is listed twice");
     }
     addresses.push_back(std::move(address));

@@ -17,6 +17,13 @@ constexpr uintmax_t kLargestConfigFile = 1 << 20;
 
 int LineOf(const YAML::Mark& mark) { return std::max(mark.line, 0) + 1; }
 
+// Of a syntax error that the parser's own message would not explain.
+std::string_view InvisibleCause(std::string_view text) {
+  if (text.find("\n\t") != text.npos) return "; indent with spaces, not tabs";
+  if (text.find("\u00a0") != text.npos) return "; replace the file's no-break spaces (U+00A0)";
+  return "";
+}
+
 }  // namespace
 
 Setting Setting::Load(const std::filesystem::path& file) {
@@ -34,9 +41,7 @@ Setting Setting::Load(const std::filesystem::path& file) {
     documents = YAML::LoadAll(text);
   } catch (const YAML::Exception& error) {
     root.line_ = LineOf(error.mark);
-    const bool has_tabs = text.find("\n\t") != std::string::npos;
-    root.Fail(fmt::format("not valid YAML: {}{}", Printable(error.msg),
-                          has_tabs ? "; indent with spaces, not tabs" : ""));
+    root.Fail(fmt::format("not valid YAML: {}{}", Printable(error.msg), InvisibleCause(text)));
   }
   root.node_ = std::make_shared<YAML::Node>();
   for (const YAML::Node& document : documents) {
