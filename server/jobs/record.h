@@ -72,6 +72,13 @@ struct JobSpec {
   bool batch = false;
   bool fail_fast = false;
   uint64_t item_count = 0;
+
+  // A part is a batch that holds some of the work of this job and attempt, for another node to run.
+  // A shared store does not list parts, and tidies a final one away once its job is not running.
+  JobId part_of = 0;
+  uint32_t part_of_attempt = 0;
+  // The part's items are for Kind::RunPiece.
+  bool pieces = false;
 };
 
 struct Failure {
@@ -125,6 +132,8 @@ struct JobRecord {
   JobId id = 0;
   // Rises each time that a node takes the job, and fences the writes of those who held it before.
   int64_t claim = 0;
+  // Rises with each write. Only a shared store need keep it.
+  int64_t revision = 0;
   std::shared_ptr<const JobSpec> spec;
   // Always has its size. Use Store::ReadInput when it is not readable.
   Bytes input;

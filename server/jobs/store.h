@@ -18,6 +18,7 @@
 
 #include "server/jobs/items.h"
 #include "server/jobs/record.h"
+#include "server/jobs/sharing.h"
 
 namespace cleave {
 
@@ -131,6 +132,9 @@ class StoreWriter {
 
   virtual void SetPaused(std::string_view pool, bool paused) = 0;
   virtual std::vector<std::string> PausedPools() = 0;
+
+  // Null for a store that only one node can open.
+  virtual Sharing* sharing() { return nullptr; }
 };
 
 // For any thread. Reads see whole commits, and neither wait for the writer nor make it wait.

@@ -22,7 +22,8 @@ concept Is = std::same_as<std::remove_const_t<T>, Value>;
 void Fields(auto& codec, Is<JobSpec> auto& spec) {
   codec(spec.kind, spec.pool, spec.fingerprint, spec.params, spec.labels, spec.priority,
         spec.timeout, spec.retries, spec.after, spec.input_from, spec.retry_of, spec.batch);
-  if (spec.batch) codec(spec.fail_fast, spec.item_count);
+  if (spec.batch) codec(spec.fail_fast, spec.item_count, spec.part_of);
+  if (spec.part_of != 0) codec(spec.part_of_attempt, spec.pieces);
 }
 
 void Fields(auto& codec, Is<FailedAttempt> auto& attempt) {
