@@ -6,13 +6,14 @@
 #include "server/kinds/builtin/kinds.h"
 #include "server/kinds/builtin/output.h"
 #include "server/kinds/builtin/sorting/buffer.h"
-#include "server/kinds/builtin/sorting/sort_binary.h"
-#include "server/kinds/builtin/sorting/sort_text.h"
+#include "server/kinds/builtin/sorting/sample_sort.h"
 
 namespace cleave::builtin {
 namespace {
 
 constexpr std::array kSortFormats = {Format::kLines, Format::kNumbers, Format::kF64, Format::kI64};
+// In the order of Format.
+constexpr std::array kSorts = {SortLines, SortNumbers, SortF64, SortI64};
 
 class Sort final : public Kind {
  public:
@@ -31,25 +32,18 @@ class Sort final : public Kind {
   void Run(Work& work) override {
     const Format format = ReadFormat(work.params(), kSortFormats);
     const size_t threshold = ReadThreshold(work.params());
-    const std::string_view input = work.input();
     Progress progress(work);
     const auto advance = [&progress](uint64_t bytes) { progress.Advance(bytes); };
-    const Buffer sorted(input.size() + 1);  // The last line may need a newline.
+    const Buffer sorted(work.input().size() + 1);
     size_t size = 0;
-    if (format == Format::kLines) {
-      work.ForkJoin([&](Context& context) {
-        size = SortLines(context, input, sorted.data(), threshold, advance);
-      });
-    } else if (format == Format::kNumbers) {
-      ForkJoinOnNumbers(work, [&](Context& context, std::string_view text) {
-        size = SortNumbers(context, text, sorted.data(), threshold, advance);
-      });
+    const auto sort = [&](Context& context, std::string_view input) {
+      size =
+          kSorts[static_cast<size_t>(format)](context, {input, sorted.data(), threshold, advance});
+    };
+    if (format == Format::kNumbers) {
+      ForkJoinOnNumbers(work, sort);
     } else {
-      size = CountValues(input) * kValueSize;
-      const auto sort = format == Format::kF64 ? SortF64 : SortI64;
-      work.ForkJoin([&](Context& context) {
-        sort(context, input, sorted.data<uint64_t>(), threshold, advance);
-      });
+      work.ForkJoin([&](Context& context) { sort(context, work.input()); });
     }
     WriteOutput(work, {sorted.data(), size});
     progress.Finish();

@@ -88,21 +88,12 @@ void WriteMostFrequent(Work& work, const std::vector<Tally>& tallies, uint64_t t
     if (stop.stop_requested()) throw Cancelled();
     for (const auto& [count, lines] : tally) by_count[count].push_back(lines);
   }
-  std::string pending;  // Gathers small parts into fewer writes.
   for (const auto& [count, parts] : by_count) {
-    for (const std::string_view part : parts) {
-      const std::string_view lines = TakeLines(part, top);
+    for (const std::string_view lines : parts) {
       if (stop.stop_requested()) throw Cancelled();
-      if (pending.size() + lines.size() < kOutputSlice) {
-        pending += lines;
-        continue;
-      }
-      work.Write(pending);
-      pending.clear();
-      WriteOutput(work, lines);
+      WriteOutput(work, TakeLines(lines, top));
     }
   }
-  work.Write(pending);
 }
 
 uint64_t ReadTop(const Params& params) {

@@ -6,7 +6,7 @@
 #include "cleave/algorithm/threshold.h"
 #include "cleave/forkjoin/fork_join_pool.h"
 #include "server/kinds/builtin/sorting/buffer.h"
-#include "server/kinds/builtin/sorting/sort_binary.h"
+#include "server/kinds/builtin/sorting/sample_sort.h"
 #include "tests/bench/harness/peer.h"
 #include "tests/bench/loads.h"
 
@@ -23,7 +23,7 @@ Result MeasureSort() {
   const double ours = MedianSeconds(15, [&] {
     sorted.emplace(input.size());
     pool.Invoke([&](Context& context) {
-      builtin::SortF64(context, input, sorted->data<uint64_t>(), kAutoThreshold, [](uint64_t) {});
+      builtin::SortF64(context, {input, sorted->data(), kAutoThreshold, [](uint64_t) {}});
     });
   });
   std::ranges::sort(values);

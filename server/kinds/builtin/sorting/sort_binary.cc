@@ -1,5 +1,3 @@
-#include "server/kinds/builtin/sorting/sort_binary.h"
-
 #include <algorithm>
 #include <cstring>
 
@@ -9,6 +7,7 @@
 #include "server/kinds/builtin/sorting/buckets.h"
 #include "server/kinds/builtin/sorting/buffer.h"
 #include "server/kinds/builtin/sorting/keys.h"
+#include "server/kinds/builtin/sorting/sample_sort.h"
 
 namespace cleave::builtin {
 namespace {
@@ -21,10 +20,7 @@ template <typename Keys>
 class BinarySorter {
  public:
   BinarySorter(std::string_view input, size_t threshold, FunctionRef<void(uint64_t)> advance)
-      : input_(input),
-        count_(input.size() / kValueSize),
-        threshold_(threshold),
-        advance_(advance) {}
+      : input_(input), count_(CountValues(input)), threshold_(threshold), advance_(advance) {}
 
   void SortInto(Context& context, uint64_t* out) const {
     if (input_.size() <= threshold_) {
@@ -117,22 +113,21 @@ class BinarySorter {
 };
 
 template <typename Keys>
-void SortBinary(Context& context, std::string_view input, uint64_t* out, size_t threshold,
-                FunctionRef<void(uint64_t)> advance) {
-  threshold = BucketThreshold(context, threshold, input.size(), kLargestBinaryBucket);
-  BinarySorter<Keys>(input, std::max(threshold, kValueSize), advance).SortInto(context, out);
+size_t SortBinary(Context& context, const Sorting& sorting) {
+  const size_t threshold =
+      BucketThreshold(context, sorting.threshold, sorting.input.size(), kLargestBinaryBucket);
+  BinarySorter<Keys>(sorting.input, std::max(threshold, kValueSize), sorting.advance)
+      .SortInto(context, reinterpret_cast<uint64_t*>(sorting.out));
+  return sorting.input.size();
 }
 
 }  // namespace
 
-void SortF64(Context& context, std::string_view input, uint64_t* out, size_t threshold,
-             FunctionRef<void(uint64_t)> advance) {
-  SortBinary<F64Keys>(context, input, out, threshold, advance);
+size_t SortF64(Context& context, const Sorting& sorting) {
+  return SortBinary<F64Keys>(context, sorting);
 }
-
-void SortI64(Context& context, std::string_view input, uint64_t* out, size_t threshold,
-             FunctionRef<void(uint64_t)> advance) {
-  SortBinary<I64Keys>(context, input, out, threshold, advance);
+size_t SortI64(Context& context, const Sorting& sorting) {
+  return SortBinary<I64Keys>(context, sorting);
 }
 
 }  // namespace cleave::builtin

@@ -1,8 +1,7 @@
-#include "server/kinds/builtin/sorting/sort_text.h"
-
 #include "server/kinds/builtin/sorting/buffer.h"
 #include "server/kinds/builtin/sorting/distribute_text.h"
 #include "server/kinds/builtin/sorting/orders.h"
+#include "server/kinds/builtin/sorting/sample_sort.h"
 
 namespace cleave::builtin {
 namespace {
@@ -18,35 +17,39 @@ size_t SortTextLeaf(std::string_view text, char* out) {
 }
 
 template <typename Records, typename Order>
-size_t SortText(Context& context, std::string_view text, char* out, size_t threshold,
-                FunctionRef<void(uint64_t)> advance) {
+size_t SortText(Context& context, const Sorting& sorting) {
+  const std::string_view text = sorting.input;
+  char* const out = sorting.out;
+  const size_t threshold = sorting.threshold;
   if (text.size() <= threshold) {
     const size_t size = SortTextLeaf<Records, Order>(text, out);
-    advance(size);
+    sorting.advance(size);
     return size;
   }
   const std::vector<Bucket> buckets = DistributeText<Records, Order>(context, text, out, threshold);
   ForEachIndex(context, buckets.size(), [&](Context& c, size_t b) {
     const Bucket& bucket = buckets[b];
-    if (bucket.all_equal) return advance(bucket.size);
+    if (bucket.all_equal) return sorting.advance(bucket.size);
     const Buffer copy({out + bucket.offset, bucket.size});
-    SortText<Records, Order>(c, copy.view(), out + bucket.offset, threshold, advance);
+    SortText<Records, Order>(c, {copy.view(), out + bucket.offset, threshold, sorting.advance});
   });
   return buckets.empty() ? 0 : buckets.back().offset + buckets.back().size;
 }
 
-}  // namespace
-
-size_t SortLines(Context& context, std::string_view text, char* out, size_t threshold,
-                 FunctionRef<void(uint64_t)> advance) {
-  threshold = BucketThreshold(context, threshold, text.size(), kLargestTextBucket);
-  return SortText<Lines, ByteOrder>(context, text, out, threshold, advance);
+Sorting WithTextThreshold(const Context& context, Sorting sorting) {
+  sorting.threshold =
+      BucketThreshold(context, sorting.threshold, sorting.input.size(), kLargestTextBucket);
+  return sorting;
 }
 
-size_t SortNumbers(Context& context, std::string_view text, char* out, size_t threshold,
-                   FunctionRef<void(uint64_t)> advance) {
-  threshold = BucketThreshold(context, threshold, text.size(), kLargestTextBucket);
-  return SortText<TrimmedLines, NumberOrder>(context, text, out, threshold, advance);
+}  // namespace
+
+size_t SortLines(Context& context, const Sorting& sorting) {
+  return SortText<Lines, ByteOrder>(context, WithTextThreshold(context, sorting));
+}
+
+size_t SortNumbers(Context& context, const Sorting& sorting) {
+  return SortText<TrimmedLines, NumberOrder>(context, WithTextThreshold(context, sorting));
 }
 
 }  // namespace cleave::builtin

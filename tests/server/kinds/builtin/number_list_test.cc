@@ -12,9 +12,7 @@ void ExpectBothRefuse(const std::string& input, Params params, const std::string
 }
 
 TEST(NumberList, ReadsAsPeopleSaveIt) {
-  for (const char* list : {"3\n0.25\n-1\n", "3\r\n0.25\r\n-1\r\n",
-                           "\xef\xbb\xbf"
-                           "3\n0.25\n-1\n",
+  for (const char* list : {"3\n0.25\n-1\n", "3\r\n0.25\r\n-1\r\n", "\ufeff3\n0.25\n-1\n",
                            "\n\n3\n \t\r\n0.25\n\n-1\n\n", "3\n0.25\n-1", "  3 \n\t0.25\n-1\t"}) {
     ExpectOutput(MakeSort(), list, {{"format", "numbers"}}, "-1\n0.25\n3\n");
     ExpectOutput(MakeCount(), list, {}, "2\n");
