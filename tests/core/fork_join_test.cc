@@ -132,9 +132,11 @@ void ScopeChain(Context& context) {
 }
 
 TEST(ForkJoinTest, AChainDeeperThanTheDequeRunsAndOneDeeperThanTheStackFails) {
-  ForkJoinPool pool({.parallelism = 2, .stack_size = 2 << 20});
+  // ThreadSanitizer cannot follow as many calls as the default stack holds.
+  constexpr size_t kStack = 3 << 19;
+  ForkJoinPool pool({.parallelism = 2, .stack_size = kStack});
   EXPECT_EQ(pool.Invoke([](Context& c) { return JoinChain(c, 2000); }), 2000);
-  Thread({.stack_size = 2 << 20}, [&] {
+  Thread({.stack_size = kStack}, [&] {
     EXPECT_THROW(pool.Invoke([](Context& c) { return JoinChain(c, UINT64_MAX); }), StackExhausted);
     EXPECT_THROW(pool.Invoke(ScopeChain), StackExhausted);
   }).Join();
