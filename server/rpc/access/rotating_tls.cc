@@ -34,8 +34,10 @@ class CertificateSource {
     given_ = std::move(latest);
     const grpc_ssl_pem_key_cert_pair pair{given_->identity.key.c_str(),
                                           given_->identity.cert.c_str()};
-    *config = grpc_ssl_server_certificate_config_create(
-        given_->client_ca.empty() ? nullptr : given_->client_ca.c_str(), &pair, 1);
+    // gRPC insists on some root. The gate gives no role for this stand-in.
+    const std::string& roots =
+        given_->client_ca.empty() ? given_->identity.cert : given_->client_ca;
+    *config = grpc_ssl_server_certificate_config_create(roots.c_str(), &pair, 1);
     return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
   }
 

@@ -28,7 +28,7 @@ class ItemPacker {
       v1::JobEvent rest;
       rest.set_resume_token(MakeCursorToken({static_cast<uint64_t>(job.id), sent_.cursor.unordered,
                                              sent_.cursor.position, sent_.skip}));
-      rest.AppendToString(&event);
+      std::ignore = rest.AppendToString(&event);
     }
     return event;
   }
@@ -49,7 +49,7 @@ class ItemPacker {
     }
     item_.reset();
     if (taken_ == run.count) {
-      sent_.cursor.position = sent_.cursor.unordered ? run.sequence : run.first + run.count;
+      sent_.cursor.Pass(run);
       sent_.skip = taken_ = 0;
       runs_.pop_front();
     }
@@ -70,7 +70,7 @@ class ItemPacker {
     }
     if (run.packed.file && piece.size() == kPieceSize) DataFile::Release(piece);
     event += FieldHeader(v1::JobEvent::kItemsFieldNumber, result_.ByteSizeLong()).view();
-    result_.AppendToString(&event);
+    std::ignore = result_.AppendToString(&event);
   }
 
   Engine& engine_;

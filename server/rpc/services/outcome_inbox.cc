@@ -62,7 +62,7 @@ void OutcomeInbox::Append(uint64_t tag, v1::Outcome& outcome) {
   const size_t start = message.size();
   message.resize(start + size);
   char* body = std::ranges::copy(header.view(), &message[start]).out;
-  outcome.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(body));
+  std::ignore = outcome.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(body));
   bytes_ += size;
   answered_ += tag % (1 << kWeightBits);
   lock.unlock();

@@ -41,7 +41,7 @@ const FileDescriptor* FindFile(const reflection::ServerReflectionRequest& reques
   const auto& pool = *google::protobuf::DescriptorPool::generated_pool();
   if (request.has_file_by_filename()) return pool.FindFileByName(request.file_by_filename());
   // The pool finds a method only once it has loaded the file of its service.
-  for (const char* service : kServices) pool.FindServiceByName(service);
+  for (const char* service : kServices) std::ignore = pool.FindServiceByName(service);
   return pool.FindFileContainingSymbol(request.file_containing_symbol());
 }
 

@@ -20,7 +20,13 @@
 namespace cleave::rpc {
 namespace {
 
-void LogLibraryLine(std::string_view line) { spdlog::debug("grpc: {}", Printable(line)); }
+void LogLibraryLine(std::string_view line) {
+  // The process is about to abort, and the log's queue would go with it.
+  if (line.starts_with("assertion failed") || line.starts_with("CHECK failed")) {
+    fmt::print(stderr, "{}\n", line);
+  }
+  spdlog::debug("grpc: {}", Printable(line));
+}
 
 }  // namespace
 
