@@ -17,11 +17,11 @@ function(cleave_compile_options target)
 endfunction()
 
 # cleave_library(NAME SOURCES file... [PUBLIC target...] [PRIVATE target...])
-# A library that is not installed. Its headers are included by their path from the root.
+# A library whose headers are not installed, and are included by their path from the root.
 function(cleave_library name)
   cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(${name} STATIC ${arg_SOURCES})
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   cleave_compile_options(${name})
 endfunction()

@@ -6,4 +6,5 @@ target_compile_definitions(
   PRIVATE CLEAVE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" CLEAVE_BENCH_DIR="${CMAKE_CURRENT_BINARY_DIR}"
           CLEAVE_CXX="${CMAKE_CXX_COMPILER}")
 # The compiler inlines less in a large file, which would distort the recursive loads.
-set_source_files_properties(rows/fork_join.cc rows/scheduling.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(rows/choosing.cc rows/fork_join.cc rows/scheduling.cc
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
