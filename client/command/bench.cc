@@ -1,0 +1,163 @@
+// A load generator: sends one job again and again, and reports throughput and latency.
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <chrono>
+#include <cmath>
+#include <exception>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "cleave/base/futex.h"
+#include "cleave/base/scope_exit.h"
+#include "client/command/commands.h"
+#include "client/command/console.h"
+#include "client/command/views.h"
+#include "util/units.h"
+
+namespace cleave::client {
+namespace {
+
+// Counts durations in buckets that are under 1% wide, so memory does not grow with the run.
+class Histogram {
+ public:
+  void Add(std::chrono::nanoseconds duration) {
+    const auto value = static_cast<uint64_t>(duration.count());
+    const size_t shift = std::bit_width(value >> kDigits);
+    ++counts_[shift][value >> shift];
+    ++total_;
+  }
+
+  std::chrono::nanoseconds Percentile(double percent) const {
+    const double rank = std::ceil(percent / 100 * static_cast<double>(total_));
+    uint64_t seen = 0;
+    for (size_t shift = 0; shift < counts_.size(); ++shift) {
+      for (uint64_t digits = 0; digits < counts_[shift].size(); ++digits) {
+        seen += counts_[shift][digits];
+        if (static_cast<double>(seen) >= rank) return std::chrono::nanoseconds(digits << shift);
+      }
+    }
+    return {};
+  }
+
+  uint64_t total() const { return total_; }
+
+ private:
+  static constexpr size_t kDigits = 8;
+  std::array<std::array<uint64_t, 1 << kDigits>, 64 - kDigits> counts_{};
+  uint64_t total_ = 0;
+};
+
+class Load {
+ public:
+  // Returns when every job that it sent has ended.
+  void Run(Client& client, const JobSpec& spec, std::string_view input,
+           const Arguments& arguments) {
+    const Deadline start = Clock::now();
+    const ScopeExit finish([&] {
+      AwaitFewerThan(1);
+      seconds_ = Seconds(Clock::now() - start);
+    });
+    for (uint64_t sent = 0; !stopped_.load(std::memory_order_relaxed); ++sent) {
+      AwaitFewerThan(arguments.concurrency);
+      Deadline due = Clock::now();
+      if (due - start >= arguments.duration) break;
+      if (arguments.rate > 0) {
+        // Latency counts from when a job should have left, so a stall cannot hide its own victims.
+        due = start + std::chrono::duration_cast<Duration>(std::chrono::duration<double>(sent) /
+                                                           arguments.rate);
+        if (due - start >= arguments.duration) break;
+        std::this_thread::sleep_until(due);
+      }
+      const Future<Result> future = client.RunAsync(spec, input);
+      ++in_flight_;
+      future.OnReady([this, due](const Future<Result>& ready) { Count(ready, due); });
+    }
+  }
+
+  ExitStatus Report(bool json) {
+    const std::lock_guard lock(mutex_);
+    if (error_) std::rethrow_exception(error_);
+    const double rate = static_cast<double>(latencies_.total()) / seconds_;
+    Json object;
+    object.Add("succeeded", latencies_.total()).Add("failed", failed_).Add("refused", refused_);
+    object.Add("seconds", seconds_).Add("jobs_per_second", rate);
+    Table table;
+    table.Add({"jobs", fmt::format("{} succeeded, {} failed, {} refused in {:.2f}s",
+                                   latencies_.total(), failed_, refused_, seconds_)});
+    table.Add({"throughput", fmt::format("{:.0f} jobs/s", rate)});
+    for (const auto& [name, percent] : std::initializer_list<std::pair<std::string, double>>{
+             {"p50", 50}, {"p90", 90}, {"p99", 99}, {"p999", 99.9}, {"max", 100}}) {
+      object.Add(name + "_seconds", Seconds(latencies_.Percentile(percent)));
+      table.Add({"latency " + name, FormatDuration(latencies_.Percentile(percent))});
+    }
+    Print(json ? object.Line() : table.Take());
+    if (failed_ == 0) return kExitSuccess;
+    Warn("the first failure: " + first_failure_);
+    return kExitJobFailed;
+  }
+
+ private:
+  void AwaitFewerThan(size_t jobs) {
+    while (in_flight_ >= jobs) sender_.Park();
+  }
+
+  void Count(const Future<Result>& future, Deadline due) {
+    // Held to the end, so that Report, and then destruction, come after the last use of this.
+    const std::lock_guard lock(mutex_);
+    try {
+      const Result& result = future.Get();
+      if (result.ok()) {
+        latencies_.Add(Clock::now() - due);
+      } else if (failed_++ == 0) {
+        first_failure_ = result.failure ? result.failure->message : Name(result.state);
+      }
+    } catch (const Overloaded&) {
+      ++refused_;
+    } catch (...) {
+      error_ = std::current_exception();
+      stopped_ = true;
+    }
+    --in_flight_;
+    sender_.Unpark();
+  }
+
+  std::atomic<size_t> in_flight_{0};
+  std::atomic<bool> stopped_{false};
+  Parker sender_;
+  double seconds_ = 0;
+
+  std::mutex mutex_;
+  Histogram latencies_;
+  uint64_t failed_ = 0;
+  uint64_t refused_ = 0;
+  std::string first_failure_;
+  std::exception_ptr error_;
+};
+
+std::string ReadWhole(const Input& input) {
+  std::string bytes;
+  std::array<char, 16384> buffer;
+  while (const size_t count = input.read(bytes.size(), buffer)) bytes.append(buffer.data(), count);
+  return bytes;
+}
+
+}  // namespace
+
+ExitStatus BenchCommand(Client& client, const Arguments& arguments) {
+  JobSpec spec = arguments.spec;
+  if (spec.kind.empty()) spec.kind = "echo";
+  spec.ephemeral = !arguments.durable;
+  const std::string input =
+      arguments.text || arguments.file ? ReadWhole(OpenInput(arguments)) : std::string(32, 'x');
+  Load load;
+  load.Run(client, spec, input, arguments);
+  return load.Report(arguments.json);
+}
+
+}  // namespace cleave::client

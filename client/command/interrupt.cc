@@ -1,0 +1,70 @@
+#include "client/command/interrupt.h"
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <exception>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "client/command/console.h"
+#include "client/command/views.h"
+
+namespace cleave::client {
+namespace {
+
+// Unparking is an atomic exchange and a system call, so a signal handler may do it.
+Parker interrupt_waiter;
+std::atomic<bool> interrupted{false};
+
+}  // namespace
+
+OnInterrupt::OnInterrupt(std::function<void()> action)
+    : thread_([action = std::move(action)] {
+        interrupt_waiter.Park();
+        if (!interrupted) return;
+        try {
+          action();
+        } catch (const std::exception& error) {
+          Warn(error.what());
+        }
+        ShowProgress("");
+        DieOf(SIGINT);
+      }) {
+  struct sigaction handling{};
+  handling.sa_handler = [](int) {
+    interrupted = true;
+    interrupt_waiter.Unpark();
+  };
+  handling.sa_flags = SA_RESTART | SA_RESETHAND;
+  sigaction(SIGINT, &handling, nullptr);
+}
+
+OnInterrupt::~OnInterrupt() {
+  std::signal(SIGINT, SIG_DFL);
+  interrupt_waiter.Unpark();
+  thread_.join();
+}
+
+void OwnJob::Committing() {
+  // Ctrl-C also ends the program that feeds a pipe, and what that had written must not be submitted
+  // as if it were all. Either this sees the interrupt or Cancel sees the flag.
+  if (!committing_.exchange(true) && interrupted) DieOf(SIGINT);
+}
+
+void OwnJob::Accepted(const JobId& id) {
+  if (accepted_.IsSet()) return;
+  id_ = id;
+  accepted_.Set();
+}
+
+void OwnJob::Cancel() {
+  // Long enough for a commit. A submit that is still waiting for room goes with the process.
+  constexpr std::chrono::seconds kReplyTime{2};
+  if (!committing_ || !accepted_.Wait(DeadlineAfter(kReplyTime)) || id_.empty()) return;
+  const Job job = client_.Cancel(id_);
+  Warn(fmt::format("{} {}", NameOf(job), Name(job.state)));
+}
+
+}  // namespace cleave::client

@@ -1,0 +1,238 @@
+#include "client/library/job_stream.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <grpcpp/completion_queue.h>
+#include <grpcpp/generic/generic_stub.h>
+
+#include "client/library/messages.h"
+#include "client/library/refusal.h"
+
+namespace cleave::client {
+namespace {
+
+// One slow job keeps its whole parcel in memory, and larger messages are no faster.
+constexpr size_t kParcelBytes = 64 << 10;
+constexpr size_t kMaxBytesInFlight = 64 << 20;
+// gRPC would end the call, and every job on it, for a message past its limit.
+constexpr size_t kMaxJobBytes = 3 << 20;
+
+}  // namespace
+
+JobStream::JobStream(Connection& connection, size_t max_in_flight, Downloader downloader)
+    : connection_(connection),
+      max_in_flight_(std::max<size_t>(max_in_flight, 1)),
+      downloader_(std::move(downloader)) {}
+
+JobStream::~JobStream() {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+    Flush();
+  }
+  has_work_.notify_all();
+  if (thread_.joinable()) thread_.join();
+}
+
+Future<Result> JobStream::Add(const JobSpec& spec, std::string_view input, bool wait) {
+  Promise<Result> promise;
+  Future<Result> future = promise.future();
+  std::unique_lock lock(mutex_);
+  if (!thread_.joinable()) thread_ = std::thread([this] { Serve(); });
+  // The stream's own thread is the one that makes room.
+  has_room_.wait(lock, [&] {
+    return (jobs_in_flight_ < max_in_flight_ && bytes_in_flight_ < kMaxBytesInFlight) ||
+           std::this_thread::get_id() == thread_.get_id();
+  });
+
+  // Encoded messages that are joined together parse as one with the jobs of them all.
+  scratch_.Clear();
+  v1::JobSpec& message = *scratch_.add_specs();
+  Encode(spec, message);
+  connection_.Identify(message);
+  message.mutable_input()->assign(input);
+  scratch_.set_wait(wait);
+  const size_t size = scratch_.ByteSizeLong();
+  if (size > kMaxJobBytes) throw InvalidRequest("the job's parameters and labels are too large");
+  char* const bytes = Append(wait, size, spec.ephemeral, std::move(promise));
+  scratch_.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(bytes));
+
+  bytes_in_flight_ += size;
+  if (jobs_in_flight_++ == 0) has_work_.notify_all();
+  Flush();
+  return future;
+}
+
+char* JobStream::Append(bool wait, size_t size, bool ephemeral, Promise<Result> promise) {
+  if (unsent_.empty() || unsent_.back().wait != wait ||
+      unsent_.back().wire.size() >= kParcelBytes) {
+    unsent_.push_back({.wait = wait});
+  }
+  Parcel& parcel = unsent_.back();
+  const size_t offset = parcel.wire.size();
+  parcel.wire.resize(offset + size);
+  parcel.entries.push_back(
+      {std::move(promise), static_cast<uint32_t>(offset), static_cast<uint32_t>(size), ephemeral});
+  ++parcel.unanswered;
+  return &parcel.wire[offset];
+}
+
+Promise<Result> JobStream::Answer(Parcel& parcel, Entry& entry) {
+  --parcel.unanswered;
+  --jobs_in_flight_;
+  bytes_in_flight_ -= std::exchange(entry.size, 0);
+  return std::move(entry.promise);
+}
+
+void JobStream::Flush() {
+  if (stream_ == nullptr || writing_ || delivering_) return;
+  if (!unsent_.empty()) {
+    const Parcel& parcel = sent_.emplace(next_index_, std::move(unsent_.front())).first->second;
+    unsent_.pop_front();
+    next_index_ += parcel.entries.size();
+    const grpc::Slice bytes(parcel.wire);
+    writing_ = true;
+    stream_->Write(grpc::ByteBuffer(&bytes, 1), &writing_);
+  } else if (closing_) {
+    writing_ = true;
+    std::exchange(stream_, nullptr)->WritesDone(&writing_);
+  }
+}
+
+void JobStream::Serve() {
+  while (true) {
+    {
+      std::unique_lock lock(mutex_);
+      has_work_.wait(lock, [&] { return closing_ || !unsent_.empty(); });
+      if (unsent_.empty()) return;
+    }
+    try {
+      connection_.Persist(Repeat::kYes, [&](grpc::ClientContext& context) {
+        const grpc::Status status = Converse(context);
+        if (!status.ok() && !IsOutage(RefusalOf(status))) return status;
+        Requeue();
+        const std::lock_guard lock(mutex_);
+        if (unsent_.empty()) return grpc::Status::OK;
+        return status.ok() && !closing_ ? grpc::Status::CANCELLED : status;
+      });
+    } catch (...) {
+      FailAll(std::current_exception());
+    }
+  }
+}
+
+grpc::Status JobStream::Converse(grpc::ClientContext& context) {
+  grpc::CompletionQueue events;
+  v1::StreamJobsResponse response;
+  const auto stream =
+      grpc::TemplatedGenericStub<grpc::ByteBuffer, v1::StreamJobsResponse>(connection_.channel())
+          .PrepareCall(&context, "/cleave.v1.Jobs/StreamJobs", &events);
+  std::unique_lock lock(mutex_);
+  stream_ = stream.get();
+  next_index_ = 0;
+  writing_ = true;
+  stream->StartCall(&writing_);
+  stream->Read(&response, &response);
+
+  void* event = nullptr;
+  bool ok = false;
+  for (bool reading = true; reading || writing_;) {
+    lock.unlock();
+    events.Next(&event, &ok);
+    if (event == &response && ok) {
+      Deliver(response);
+      stream->Read(&response, &response);
+    }
+    lock.lock();
+    delivering_ = false;
+    if (event == &writing_) writing_ = false;
+    if (event == &response) reading = ok;
+    if (!ok) stream_ = nullptr;
+    Flush();
+  }
+  lock.unlock();
+
+  grpc::Status status;
+  stream->Finish(&status, &status);
+  events.Next(&event, &ok);
+  events.Shutdown();
+  events.Next(&event, &ok);
+  return status;
+}
+
+void JobStream::Deliver(v1::StreamJobsResponse& response) {
+  {
+    const std::lock_guard lock(mutex_);
+    delivering_ = true;
+    for (v1::Outcome& outcome : *response.mutable_outcomes()) {
+      const auto after = sent_.upper_bound(outcome.index());
+      if (after == sent_.begin()) continue;
+      auto& [first, parcel] = *std::prev(after);
+      if (outcome.index() - first >= parcel.entries.size()) continue;
+      Entry& entry = parcel.entries[outcome.index() - first];
+      // A server that is shutting down will end the call, and the job goes to its successor.
+      const bool postponed = outcome.has_refusal() && IsOutage(outcome.refusal());
+      if (entry.size == 0 || (postponed && !entry.ephemeral)) continue;
+      answered_.emplace_back(&outcome, Answer(parcel, entry));
+      if (parcel.unanswered == 0) sent_.erase(std::prev(after));
+    }
+  }
+  has_room_.notify_all();
+  for (auto& [outcome, promise] : answered_) Resolve(*outcome, std::move(promise));
+  answered_.clear();
+}
+
+void JobStream::Resolve(v1::Outcome& outcome, Promise<Result> promise) {
+  try {
+    if (outcome.has_refusal()) {
+      promise.SetError(ErrorOf(outcome.refusal()));
+    } else if (outcome.output().size() < outcome.output_size()) {
+      downloader_(TakeResult(outcome), promise);
+    } else {
+      promise.SetValue(TakeResult(outcome));
+    }
+  } catch (...) {
+    promise.SetError(std::current_exception());
+  }
+}
+
+// Puts the jobs of a call that has ended back in line, but for the ephemeral ones: they may have
+// run.
+void JobStream::Requeue() {
+  std::vector<Promise<Result>> lost;
+  {
+    const std::lock_guard lock(mutex_);
+    std::deque<Parcel> later = std::exchange(unsent_, {});
+    for (auto& [first, parcel] : std::exchange(sent_, {})) {
+      for (Entry& entry : parcel.entries) {
+        if (entry.size == 0) continue;
+        if (entry.ephemeral) {
+          lost.push_back(Answer(parcel, entry));
+        } else {
+          char* const bytes = Append(parcel.wait, entry.size, false, std::move(entry.promise));
+          parcel.wire.copy(bytes, entry.size, entry.offset);
+        }
+      }
+    }
+    std::ranges::move(later, std::back_inserter(unsent_));
+  }
+  has_room_.notify_all();
+  for (const Promise<Result>& promise : lost) promise.SetError(connection_.Lost());
+}
+
+void JobStream::FailAll(const std::exception_ptr& error) {
+  std::unique_lock lock(mutex_);
+  std::deque<Parcel> parcels = std::exchange(unsent_, {});
+  for (auto& [first, parcel] : std::exchange(sent_, {})) parcels.push_back(std::move(parcel));
+  jobs_in_flight_ = bytes_in_flight_ = 0;
+  lock.unlock();
+  has_room_.notify_all();
+  for (const Parcel& parcel : parcels) {
+    for (const Entry& entry : parcel.entries) {
+      if (entry.size > 0) entry.promise.SetError(error);
+    }
+  }
+}
+
+}  // namespace cleave::client
