@@ -1,5 +1,7 @@
 #include "server/daemon/daemon.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include <thread>
 #include <utility>
 
@@ -10,6 +12,7 @@
 #include "server/daemon/data_folder.h"
 #include "server/daemon/resources.h"
 #include "server/daemon/systemd.h"
+#include "server/rpc/transport/listening_socket.h"
 #include "server/store/sqlite_store.h"
 #include "util/data_dir.h"
 #include "util/units.h"
@@ -19,23 +22,21 @@ namespace {
 
 constexpr auto kUpkeepInterval = std::chrono::seconds(5);
 
-std::unique_ptr<Store> OpenStore(const std::filesystem::path& data_dir) {
-  PrepareDataFolder(data_dir);
-  return OpenSqliteStore(data_dir);
-}
-
 }  // namespace
 
 Daemon::Daemon(Flags flags, Setup setup, Log& log)
-    : flags_(std::move(flags)),
-      started_with_(setup.config),
-      setup_(std::move(setup)),
-      log_(log),
-      data_dir_(absolute(flags_.data_dir.empty() ? DefaultDataDir() : flags_.data_dir)),
-      store_(OpenStore(data_dir_)),
-      metrics_(setup_.config.metrics_listen),
-      engine_(setup_.engine, *store_, ResetScratchFolder(data_dir_)),
-      rpc_(setup_.config.rpc, data_dir_, engine_) {
+    : flags_(std::move(flags)), started_with_(setup.config), setup_(std::move(setup)), log_(log) {
+  const Config& config = setup_.config;
+  const auto data_dir = absolute(flags_.data_dir.empty() ? DefaultDataDir() : flags_.data_dir);
+  PrepareDataFolder(data_dir);
+  store_ = OpenSqliteStore(data_dir);
+
+  // The engine starts stored jobs at once, so an address in use must come to light before it does.
+  for (const ListenAddress& address : config.rpc.listen) rpc::ListeningSocket::Open(address);
+  if (config.metrics_listen) metrics_.emplace(*config.metrics_listen);
+
+  engine_.emplace(setup_.engine, *store_, ResetScratchFolder(data_dir));
+  rpc_.emplace(config.rpc, data_dir, *engine_);
   if (metrics_) published_stats_ = metrics_->Publish([this] { return Stats(); });
 }
 
@@ -74,7 +75,7 @@ void Daemon::Reload() {
 }
 
 void Daemon::Apply(Setup next) {
-  rpc_.Reload(next.config.rpc, [&] { engine_.Reconfigure(next.engine); });
+  rpc_->Reload(next.config.rpc, [&] { engine_->Reconfigure(next.engine); });
   log_.Configure(next.config.log);
   for (const std::string& line : DescribeReload(setup_.config, next.config)) {
     spdlog::info("reload: {}", line);
@@ -97,23 +98,29 @@ void Daemon::Stop(Signals& signals) {
       if (signals.Wait(kUpkeepInterval, stopped) == Signals::Request::kStop) hurry.request_stop();
     }
   });
-  engine_.Drain(grace, hurry.get_token());
-  rpc_.Stop();
+  engine_->Drain(grace, hurry.get_token());
+  rpc_->Stop();
+  if (std::ranges::any_of(engine_->Stats().pools, &PoolStats::running)) {
+    // Destroying the engine would wait for their threads. The store takes this as a crash.
+    spdlog::error("exiting with jobs still running");
+    log_.Close();
+    std::_Exit(EXIT_FAILURE);
+  }
   spdlog::info("stopped");
 }
 
 std::string Daemon::Status() const {
-  return fmt::format("listening on {}{}", fmt::join(rpc_.addresses(), ", "),
+  return fmt::format("listening on {}{}", fmt::join(rpc_->addresses(), ", "),
                      metrics_ ? "; metrics on " + metrics_->address() : "");
 }
 
 DaemonStats Daemon::Stats() const {
   DaemonStats stats{.version = CLEAVE_VERSION,
-                    .engine = engine_.Stats(),
-                    .accepting_jobs = !engine_.problem(),
+                    .engine = engine_->Stats(),
+                    .accepting_jobs = !engine_->problem(),
                     .last_reload_successful = last_reload_successful_,
                     .dropped_log_lines = log_.dropped_lines()};
-  for (const auto& [method, code, calls] : rpc_.counts()) {
+  for (const auto& [method, code, calls] : rpc_->counts()) {
     stats.rpcs.push_back({std::string(method), std::string(code), calls});
   }
   return stats;

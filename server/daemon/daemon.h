@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -39,13 +38,11 @@ class Daemon {
   Log& log_;
   std::atomic<bool> last_reload_successful_ = true;
 
-  // In the order of starting. The metrics take their port before the engine takes up stored jobs,
-  // so that a port in use interrupts none.
-  const std::filesystem::path data_dir_;
-  const std::unique_ptr<Store> store_;
+  // Destroyed from the last to the first, so each outlives those that use it.
+  std::unique_ptr<Store> store_;
   std::optional<MetricsServer> metrics_;
-  Engine engine_;
-  RpcServer rpc_;
+  std::optional<Engine> engine_;
+  std::optional<RpcServer> rpc_;
   std::shared_ptr<void> published_stats_;
 };
 

@@ -100,7 +100,7 @@ Log::Log(const LogConfig& config) : sink_(std::make_shared<Sink>()) {
   writer.detach();
 }
 
-Log::~Log() { sink_->Close(); }
+void Log::Close() { sink_->Close(); }
 
 void Log::Configure(const LogConfig& config) {
   sink_->format = config.format;

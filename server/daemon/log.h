@@ -12,8 +12,10 @@ namespace cleave {
 class Log {
  public:
   explicit Log(const LogConfig& config);
-  // Waits a short while for the queued lines.
-  ~Log();
+  ~Log() { Close(); }
+
+  // Waits a short while for the queued lines. Later ones are not written.
+  void Close();
 
   // For any thread.
   void Configure(const LogConfig& config);
