@@ -7,8 +7,10 @@ cleave_library(
 
 cleave_library(
   cleave_jobs
-  SOURCES admission.cc batch_results.cc batch_run.cc catalog.cc clerk.cc engine.cc ephemerals.cc
-          feeder.cc intake.cc item_feed.cc job.cc job_work.cc journal.cc log_buffer.cc outbox.cc
-          outcome.cc request.cc results.cc routing.cc runner.cc store_health.cc tally.cc timer.cc
+  SOURCES admission.cc appetite.cc batch_lending.cc batch_results.cc batch_run.cc catalog.cc
+          clerk.cc custody.cc engine.cc ephemerals.cc feeder.cc followers.cc intake.cc
+          item_feed.cc job.cc job_work.cc journal.cc loans.cc log_buffer.cc outbox.cc outcome.cc
+          piece_run.cc request.cc results.cc routing.cc runner.cc store_health.cc tally.cc
+          timer.cc
   PUBLIC cleave_job_values cleave_config
   PRIVATE cleave_pools absl::flat_hash_map absl::flat_hash_set fmt::fmt spdlog::spdlog)

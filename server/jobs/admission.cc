@@ -10,6 +10,11 @@
 namespace cleave {
 namespace {
 
+void AddToBacklog(Job& job) {
+  job.station().backlog.fetch_add(1, std::memory_order_relaxed);
+  job.Release();
+}
+
 // Puts a job in line, if there is room among the queue and the backlog together.
 bool TryPlace(const std::shared_ptr<Job>& job, bool has_room = false) {
   Station& station = job->station();
@@ -24,22 +29,26 @@ bool TryPlace(const std::shared_ptr<Job>& job, bool has_room = false) {
   if (spec.ephemeral) return TryEnqueue(job);
   const bool urgent =
       spec.priority > 0 && station.pool.config().executor.queue.type == QueueType::kPriority;
-  if (urgent && queued < 2 * kMaxQueuedInMemory && TryEnqueue(job)) return true;
-  station.backlog.fetch_add(1, std::memory_order_relaxed);
-  job->Release();
+  if (urgent && !job->services().shared && queued < 2 * kMaxQueuedInMemory && TryEnqueue(job))
+    return true;
+  AddToBacklog(*job);
   return true;
 }
 
-Outcome Discarded(const Job& job, Rejection policy) {
-  return {Ending::kDiscarded,
-          {fmt::format("discarded because pool {} was full (rejection: {})", Quote(job.spec().pool),
-                       kRejectionNames[policy])}};
+bool Dequeue(Job& job) {
+  return static_cast<bool>(job.station().pool.executor().RemoveFirst(
+      [&](const Task& task) { return task.target<JobTask>()->job.get() == &job; }));
 }
 
 bool TryDisplace(const std::shared_ptr<Job>& job) {
+  if (job->services().shared && !job->spec().ephemeral && job->station().backlog > 0) {
+    ++job->station().evictions_owed;
+    job->Release();
+    return true;
+  }
   // More than once only when other threads take the freed place, or the queue has shrunk.
   while (Task evicted = job->station().pool.executor().EvictOldest()) {
-    evicted.target<JobTask>()->job->Stop(Discarded(*job, Rejection::kDiscardOldest));
+    evicted.target<JobTask>()->job->Stop(Discarded(job->spec().pool, Rejection::kDiscardOldest));
     if (TryPlace(job, true)) return true;
   }
   return false;
@@ -79,7 +88,7 @@ Admission Reject(const std::shared_ptr<Job>& job, bool again) {
   if (!again) job->station().tally.CountRejection(policy);
   switch (policy) {
     case Rejection::kDiscard:
-      job->Stop(Discarded(*job, policy));
+      job->Stop(Discarded(job->spec().pool, policy));
       return Admission::kAccepted;
     case Rejection::kDiscardOldest:
       if (TryDisplace(job)) return Admission::kAccepted;
@@ -111,9 +120,17 @@ bool TryEnqueue(const std::shared_ptr<Job>& job) {
 }
 
 void StopJob(Job& job, Outcome outcome) {
-  if (!job.Stop(std::move(outcome))) return;
-  job.station().pool.executor().RemoveFirst(
-      [&](const Task& task) { return task.target<JobTask>()->job.get() == &job; });
+  if (job.Stop(std::move(outcome))) Dequeue(job);
+}
+
+void HandBack(Job& job) {
+  if (Dequeue(job)) AddToBacklog(job);
+}
+
+Outcome Discarded(std::string_view pool, Rejection policy) {
+  return {Ending::kDiscarded,
+          {fmt::format("discarded because pool {} was full (rejection: {})", Quote(pool),
+                       kRejectionNames[policy])}};
 }
 
 std::chrono::nanoseconds OldestWait(Station& station) {

@@ -30,6 +30,11 @@ bool TryEnqueue(const std::shared_ptr<Job>& job);
 // Job::Stop, which also frees the job's place in the queue.
 void StopJob(Job& job, Outcome outcome);
 
+// Moves a durable job from its pool's queue, if it is still there, to the store's backlog.
+void HandBack(Job& job);
+
+Outcome Discarded(std::string_view pool, Rejection policy);
+
 // How long the oldest queued job has waited.
 std::chrono::nanoseconds OldestWait(Station& station);
 

@@ -12,6 +12,12 @@ namespace {
 constexpr uint64_t kReportAtWeight = uint64_t{4} << 20;
 constexpr uint64_t kBackedUpAtWeight = uint64_t{32} << 20;
 
+std::optional<std::string> FirstError(const ItemRun& run) {
+  if (!run.failed) return std::nullopt;
+  std::string_view packed = run.packed.view();
+  return std::string(TakeResult(packed).text);
+}
+
 }  // namespace
 
 void BatchResults::Recover(ItemFeed& feed) {
@@ -19,9 +25,7 @@ void BatchResults::Recover(ItemFeed& feed) {
   if (job_.outbox()->progress().done > 0) {
     ForEachRun(store, job_.id(), [&](ItemRun& run) {
       feed.Skip(run.first, run.count);
-      if (!run.failed || run.first > first_failed_) return;
-      std::string_view packed = run.packed.view();
-      NoteFailure(run.first, TakeResult(packed).text);
+      if (const auto error = FirstError(run)) NoteFailure(run.first, *error);
     });
   }
   if (job_.spec().retry_of == 0) return;
@@ -41,14 +45,21 @@ void BatchResults::Record(const Item& item, const Outcome& outcome) {
       .attempts = item.failures + 1,
       .bad_input = outcome.failure.bad_input,
       .text = failed ? std::string_view(outcome.failure.message) : outcome.output.view()};
-  Refusing([&] {
-    Spool packed(job_.services().scratch_dir);
-    packed.Append(ResultHeader(result));
-    packed.Append(result.text);
-    Send({.first = item.index, .count = 1, .failed = failed, .packed = packed.Finish()});
-  });
-  job_.tally().CountItems(failed ? 0 : 1, failed ? 1 : 0);
-  if (failed) NoteFailure(item.index, result.text);
+  Adopt({.first = item.index, .count = 1, .failed = failed, .packed = Refusing([&] {
+                                                              Spool packed(
+                                                                  job_.services().scratch_dir);
+                                                              packed.Append(ResultHeader(result));
+                                                              packed.Append(result.text);
+                                                              return packed.Finish();
+                                                            })});
+}
+
+void BatchResults::Adopt(ItemRun run) {
+  job_.tally().CountItems(run.failed ? 0 : run.count, run.failed ? run.count : 0);
+  const uint64_t first = run.first;
+  const std::optional<std::string> error = FirstError(run);
+  Send(std::move(run));
+  if (error) NoteFailure(first, *error);
 }
 
 bool BatchResults::backed_up() const { return job_.outbox()->weight() >= kBackedUpAtWeight; }
@@ -64,7 +75,8 @@ Outcome BatchResults::Verdict() const {
 }
 
 void BatchResults::Send(ItemRun run) {
-  if (run.packed.file && !job_.spec().ephemeral) job_.services().store.Save(run.packed);
+  if (run.packed.file && !job_.spec().ephemeral)
+    Refusing([&] { job_.services().store.Save(run.packed); });
   job_.outbox()->Add(std::move(run));
   if (job_.outbox()->weight() >= kReportAtWeight) job_.Report();
   job_.ReportSoon();

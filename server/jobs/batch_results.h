@@ -21,6 +21,9 @@ class BatchResults {
   // May block. A failed item stops a batch that fails fast.
   void Record(const Item& item, const Outcome& outcome);
 
+  // May block. Takes readable results that another node produced.
+  void Adopt(ItemRun run);
+
   // Whether so much waits for the disk, or for a slow client, that no more should be made.
   bool backed_up() const;
   // How the batch ends if no more items run.

@@ -15,11 +15,25 @@ constexpr size_t kMaxGroup = 256;
 constexpr size_t kMaxDelayedItems = 10'000;
 constexpr auto kBackedUpPause = std::chrono::milliseconds(5);
 
+std::exception_ptr Attempt(FunctionRef<void()> run) {
+  try {
+    run();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
 }  // namespace
 
 void BatchRun::Run(std::shared_ptr<Job> job, Bytes input) {
   const auto run = std::make_shared<BatchRun>(std::move(job), std::move(input));
   Refusing([&] { run->results_.Recover(run->fresh_); });
+  if (Loans::ArePossible(*run->job_)) {
+    const Lock lock(run->mutex_);
+    run->loans_ = Loans::Start(run->job_, run, false);
+  }
+  ++run->job_->station().batches;
   // A batch with no lane on a thread has nobody else to notice a stop.
   run->on_stop_.emplace(run->stop_, [weak = run->weak_from_this()] {
     if (const auto self = weak.lock()) {
@@ -63,6 +77,7 @@ void BatchRun::RunLane(size_t group_size) {
       }
       turn_over = pool_.executor().HasWaitingWork();
       lock.lock();
+      ran_ += items.size();
     }
   } catch (...) {
     if (lock) lock.unlock();
@@ -94,7 +109,7 @@ void BatchRun::RunGroup(std::span<const Item> items, const std::stop_token& stop
                         FunctionRef<Outcome(const std::exception_ptr&)> explain) {
   size_t settled = 0;
   const auto run = [&](std::span<Work* const> works) {
-    job_->route().kind->RunGroup(works, [&](const std::exception_ptr& error) {
+    const auto done = [&](const std::exception_ptr& error) {
       auto& work = static_cast<JobWork&>(*works[settled]);
       const Item& item = items[settled++];
       try {
@@ -102,7 +117,13 @@ void BatchRun::RunGroup(std::span<const Item> items, const std::stop_token& stop
       } catch (...) {
         job_->Stop(OutcomeOf(std::current_exception()));
       }
-    });
+    };
+    Kind& kind = *job_->route().kind;
+    if (job_->spec().pieces) {
+      done(Attempt([&] { kind.RunPiece(*works[0]); }));
+    } else {
+      kind.RunGroup(works, done);
+    }
   };
   if (items.size() == 1) {
     JobWork work(*job_, items[0].input, items[0].failures + 1, &stop);
@@ -179,11 +200,14 @@ void BatchRun::Widen(Lock& lock) {
 
 void BatchRun::Review(Lock& lock) {
   if (ended_) return;
-  const bool done = fresh_.remaining() == 0 && returned_.empty() && delayed_ == 0;
+  const bool done = fresh_.remaining() == 0 && returned_.empty() && delayed_ + lent_ == 0;
   if (done || stop_.stop_requested()) {
     if (active_lanes_ > 0) return;
     ended_ = true;
+    const std::shared_ptr<Loans> loans = std::move(loans_);
     lock.unlock();
+    if (loans) loans->Close();
+    --job_->station().batches;
     job_->Finish(results_.Verdict());
     return;
   }

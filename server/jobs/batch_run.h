@@ -15,10 +15,11 @@
 #include "server/jobs/batch_results.h"
 #include "server/jobs/item_feed.h"
 #include "server/jobs/job.h"
+#include "server/jobs/loans.h"
 
 namespace cleave {
 
-class BatchRun : public std::enable_shared_from_this<BatchRun> {
+class BatchRun final : public Lender, public std::enable_shared_from_this<BatchRun> {
  public:
   // Serves as the first lane of `job`, which is running. Unless this throws, the last lane to leave
   // finishes the job.
@@ -35,7 +36,14 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
                 FunctionRef<Outcome(const std::exception_ptr&)> explain);
   void Settle(Item item, const Outcome& outcome);
 
+  std::vector<Item> Lend(size_t threads) override;
+  Duration Patience() override;
+  void Receive(ItemRun run) override { results_.Adopt(std::move(run)); }
+  void Return(size_t lent, std::vector<Item> unfinished) override;
+
   // These need the lock.
+  // How long one thread here has taken for an item.
+  Duration ItemTime() const;
   void Take(size_t count, std::vector<Item>& items);
   bool MayTakeFresh() const;
   // These two release it for a moment.
@@ -48,14 +56,18 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
   Pool& pool_;
   const Rules rules_;
   const std::stop_token stop_;
+  const Deadline start_ = Clock::now();
   BatchResults results_;
 
   std::mutex mutex_;
   ItemFeed fresh_;
-  // Items that go before fresh ones: their retry is due, or a group left them.
+  // Items that go before fresh ones: their retry is due, or a group or a part left them.
   std::deque<Item> returned_;
-  // Items that wait for a retry's delay.
+  // Items that have been run here, that wait for a retry's delay, and that other nodes may have.
+  uint64_t ran_ = 0;
   size_t delayed_ = 0;
+  size_t lent_ = 0;
+  std::shared_ptr<Loans> loans_;
   // Lanes that are on a thread, and those that wait for one.
   size_t active_lanes_ = 0;
   size_t waiting_lanes_ = 1;

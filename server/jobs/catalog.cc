@@ -84,14 +84,22 @@ Station& Catalog::station(std::string_view pool) const {
   return *found->second;
 }
 
+bool Catalog::Runs(std::string_view kind, std::string_view pool) const {
+  const auto found = routes_.find(std::string(kind));
+  return found != routes_.end() &&
+         std::ranges::any_of(found->second, [&](const auto& route) { return route->pool == pool; });
+}
+
 const std::shared_ptr<const Route>& Catalog::Resolve(const JobSpec& spec) const {
   const auto kind = routes_.find(spec.kind);
   if (kind == routes_.end()) {
     RefuseAsInvalid(
         UnknownChoice("kind", spec.kind, Names(routes_, &decltype(routes_)::value_type::first)));
   }
+  const std::string_view pool =
+      spec.part_of == 0 ? std::string_view(spec.pool) : WithoutPartsSuffix(spec.pool);
   for (const auto& route : kind->second) {
-    if (!spec.pool.empty() && spec.pool != route->pool) continue;
+    if (!pool.empty() && pool != route->pool) continue;
     CheckParams(*route, spec);
     return route;
   }

@@ -16,6 +16,13 @@
 
 namespace cleave {
 
+// Parts queue apart from a pool's jobs, under its name and this, which no pool's name can hold.
+inline constexpr std::string_view kPartsSuffix = "/parts";
+
+inline std::string_view WithoutPartsSuffix(std::string_view pool) {
+  return pool.substr(0, pool.size() - (pool.ends_with(kPartsSuffix) ? kPartsSuffix.size() : 0));
+}
+
 // A pool, with what is lined up in front of it.
 struct Station {
   Station(const PoolConfig& config, Tally& tally) : tally(tally), pool(config) {}
@@ -24,6 +31,12 @@ struct Station {
   // Queued jobs that are not in the pool's queue yet, and since when the oldest has been.
   std::atomic<uint64_t> backlog = 0;
   std::atomic<Time> backlog_since;
+  // Jobs in the store that wait for something other than a thread.
+  std::atomic<uint64_t> waiting = 0;
+  // How many jobs discard_oldest has yet to take from a shared backlog. The clerk's.
+  size_t evictions_owed = 0;
+  // Batches that are running.
+  std::atomic<size_t> batches = 0;
   // Submissions that wait for room.
   std::atomic<size_t> blocked = 0;
   Pool pool;
@@ -54,6 +67,7 @@ class Catalog {
   // Throws kNotFound.
   Station& station(std::string_view pool) const;
 
+  bool Runs(std::string_view kind, std::string_view pool) const;
   // Throws a Refusal for an unknown kind, pool or parameter, and whatever the kind's Check does.
   const std::shared_ptr<const Route>& Resolve(const JobSpec& spec) const;
 

@@ -17,6 +17,9 @@ constexpr Deadline kAtOnce{};
 // Ephemeral jobs make room in a pool without telling the clerk, so it looks.
 constexpr milliseconds kBlockedPoll(5);
 constexpr milliseconds kBacklogPoll(50);
+// Other nodes do not tell it either.
+constexpr milliseconds kFollowerPoll(10);
+constexpr milliseconds kViewLifetime(2);
 constexpr milliseconds kFailurePause(200);
 constexpr milliseconds kSpaceInterval(50);
 constexpr milliseconds kUpkeepInterval(1000);
@@ -26,9 +29,11 @@ constexpr milliseconds kUpkeepInterval(1000);
 Clerk::Clerk(Services& services, Routing& routing)
     : services_(services),
       routing_(routing),
-      journal_(services.store),
-      intake_(services.store, journal_),
-      feeder_(services, routing, journal_) {
+      sharing_(services.store.writer().sharing()),
+      journal_(services.store, followers_),
+      intake_(services, journal_, followers_),
+      custody_(services, routing, journal_),
+      feeder_(services, routing, custody_) {
   thread_ = Thread({.name = "clerk"}, [this, first = Round(kAtOnce)] {
     for (Deadline next = first; !stopping_;) next = Round(next);
   });
@@ -56,7 +61,7 @@ void Clerk::Call(FunctionRef<void()> call) {
 void Clerk::Follow(JobId id, Reply reply) {
   services_.inbox.Post([this, id, reply = std::move(reply)] {
     try {
-      journal_.Follow(GetJob(services_.store, id), reply);
+      followers_.Follow(GetJob(services_.store, id), reply);
     } catch (...) {
       reply.Refuse(CurrentRefusal());
     }
@@ -69,8 +74,8 @@ void Clerk::Cancel(JobId id, Reply reply) {
     try {
       if (const auto failure = health_.failure()) throw Refusal(*failure);
       const JobRecord stored = GetJob(services_.store, id);
-      if (!IsFinal(stored.status.state)) feeder_.Cancel(id);
-      journal_.Follow(stored, reply);
+      if (!IsFinal(stored.status.state)) custody_.Cancel(id);
+      followers_.Follow(stored, reply);
     } catch (...) {
       reply.Refuse(CurrentRefusal());
     }
@@ -96,25 +101,59 @@ std::optional<Refusal> Clerk::problem() const {
 Deadline Clerk::Round(Deadline wait_until) {
   Inbox::Mail mail = services_.inbox.Take(wait_until);
   for (auto& job : mail.changed) journal_.Add(std::move(job));
+  if (sharing_) {
+    for (const JobId id : sharing_->KeepLease()) journal_.Lose(id);
+    services_.nodes = std::max<size_t>(sharing_->nodes(), 1);
+  }
   for (const auto& call : mail.calls) call();
+  TryStore([&] { CatchUp(mail); });
   intake_.Process(std::move(mail.arrivals), problem());
 
-  Deadline next = failing_until_.value_or(kAtOnce);
-  if (!failing_until_ || Clock::now() >= *failing_until_) {
-    try {
-      feeder_.Recover();
-      if (!journal_.empty() || failing_until_) Commit();
-      next = Feed();
-      if (std::exchange(failing_until_, std::nullopt)) health_.SetFailure(std::nullopt);
-    } catch (...) {
-      health_.SetFailure(CurrentRefusal());
-      failing_until_ = next = DeadlineAfter(kFailurePause);
-    }
-  }
+  Deadline next;
+  const bool worked = TryStore([&] {
+    if (!journal_.empty() || failing_until_) Commit();
+    next = Feed();
+  });
+  if (worked && std::exchange(failing_until_, std::nullopt)) health_.SetFailure(std::nullopt);
   KeepHouse();
   if (intake_.has_deferred()) return kAtOnce;
-  return std::min(
-      {next, next_upkeep_, intake_.has_blocked() ? DeadlineAfter(kBlockedPoll) : kNever});
+  return std::min({failing_until_.value_or(next), next_upkeep_,
+                   intake_.has_blocked() ? DeadlineAfter(kBlockedPoll) : kNever});
+}
+
+bool Clerk::TryStore(FunctionRef<void()> step) {
+  if (failing_until_ && Clock::now() < *failing_until_) return false;
+  try {
+    step();
+    return true;
+  } catch (...) {
+    health_.SetFailure(CurrentRefusal());
+    failing_until_ = DeadlineAfter(kFailurePause);
+    return false;
+  }
+}
+
+// Learns what has happened in the store that was not this thread's doing.
+void Clerk::CatchUp(const Inbox::Mail& mail) {
+  custody_.Recover();
+  if (!sharing_ || failing_until_) return;
+  custody_.Recall(mail.recalls);
+  for (const JobId part : mail.cancels) custody_.Cancel(part);
+  const bool serving = services_.phase == Phase::kServing;
+  feeder_.HandBackStale(!serving);
+
+  const Deadline now = Clock::now();
+  if (now >= next_look_) {
+    routing_.SetPaused(services_.store.writer().PausedPools());
+    // Admission goes by the length of the backlog.
+    if (serving && !mail.arrivals.empty()) feeder_.FillPools();
+    next_look_ = DeadlineAfter(kViewLifetime);
+  }
+  if (now >= next_poll_ && !followers_.empty()) {
+    followers_.Poll(*sharing_, [&](JobId id) { return journal_.Find(id) != nullptr; });
+    // However many follow, polling takes a small share of this thread.
+    next_poll_ = DeadlineAfter(std::max<Duration>(kFollowerPoll, 4 * (Clock::now() - now)));
+  }
 }
 
 void Clerk::Commit() {
@@ -130,13 +169,17 @@ void Clerk::Commit() {
 
 Deadline Clerk::Feed() {
   if (!journal_.empty()) return kAtOnce;
-  if (services_.phase != Phase::kServing) return kNever;
-  const Time now = Now();
-  // What a crash cut off is older than the backlog, so it returns to the queue first.
-  if (feeder_.DecideDueJobs(now)) return kAtOnce;
-  const Duration until_wake = std::min(journal_.NextWake(now), now + kUpkeepInterval) - now;
-  return DeadlineAfter(feeder_.FillPools() ? std::min<Duration>(until_wake, kBacklogPoll)
-                                           : until_wake);
+  Duration pause = kUpkeepInterval;
+  if (services_.phase == Phase::kServing) {
+    const Time now = Now();
+    // What a crash cut off is older than the backlog, so it returns to the queue first.
+    if (custody_.DecideDueJobs(now)) return kAtOnce;
+    pause = std::min(journal_.NextWake(now), now + kUpkeepInterval) - now;
+    if (feeder_.FillPools()) pause = std::min<Duration>(pause, kBacklogPoll);
+  }
+  if (sharing_)
+    pause = std::min<Duration>(pause, followers_.empty() ? kBacklogPoll : kFollowerPoll);
+  return DeadlineAfter(pause);
 }
 
 void Clerk::KeepHouse() {
@@ -150,7 +193,7 @@ void Clerk::KeepHouse() {
     }
     if (now < next_upkeep_) return;
     next_upkeep_ = now + kUpkeepInterval;
-    journal_.DropGoneFollowers();
+    followers_.DropGone();
     routing_.Reap();
     const auto cutoff = std::chrono::time_point_cast<Time::duration>(Now() - jobs.retention);
     if (services_.store.writer().Tidy(cutoff)) next_upkeep_ = now;

@@ -27,7 +27,7 @@ class Clerk {
   void Call(FunctionRef<void()> call);
 
   // Within Call: has the jobs that wait for a configuration looked at again.
-  void ReviewParkedJobs() { feeder_.ReviewParkedJobs(); }
+  void ReviewParkedJobs() { custody_.ReviewParkedJobs(); }
 
   void Follow(JobId id, Reply reply);
   void Cancel(JobId id, Reply reply);
@@ -43,18 +43,26 @@ class Clerk {
  private:
   // Returns when the next round is due if no mail comes.
   Deadline Round(Deadline wait_until);
+  // Runs `step` unless the store has just failed, and returns whether it worked.
+  bool TryStore(FunctionRef<void()> step);
+  void CatchUp(const Inbox::Mail& mail);
   void Commit();
   Deadline Feed();
   void KeepHouse();
 
   Services& services_;
   Routing& routing_;
+  Sharing* const sharing_;
   StoreHealth health_;
+  Followers followers_;
   Journal journal_;
   Intake intake_;
+  Custody custody_;
   Feeder feeder_;
   // Set while the store fails: when to try it again.
   std::optional<Deadline> failing_until_;
+  Deadline next_look_;
+  Deadline next_poll_;
   Deadline next_space_check_;
   Deadline next_upkeep_;
   bool stopping_ = false;

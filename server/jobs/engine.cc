@@ -55,7 +55,7 @@ JobRecord NewRecord(Submission& submission, const Route& route, Time now) {
   return record;
 }
 
-PoolStats StatsOf(Station& station) {
+PoolStats StatsOf(Station& station, bool shared) {
   const PoolLoad load = station.pool.Load();
   PoolStats stats{.config = station.pool.config(),
                   .paused = station.pool.paused(),
@@ -65,6 +65,11 @@ PoolStats StatsOf(Station& station) {
                   .steals = load.steals,
                   .oldest_queued = OldestWait(station)};
   station.tally.Fill(stats);
+  if (shared) {
+    // Jobs enter and leave the store on any node, so only the store can count them.
+    stats.queued = station.pool.executor().Stats().queued + station.backlog;
+    stats.waiting = station.waiting;
+  }
   return stats;
 }
 
@@ -89,6 +94,8 @@ struct Engine::Parts {
   ~Parts() {
     clerk.reset();
     services.timer.Stop();
+    services.errands.ShutdownNow();
+    services.errands.AwaitTermination();
     for (const auto& station : routing.stations()) station->pool.Stop();
   }
 
@@ -229,13 +236,16 @@ void Engine::ChangePool(std::string_view name, const PoolChange& change) {
 void Engine::SetPaused(std::string_view name, bool paused) {
   parts_->clerk->Call([&] {
     parts_->routing.catalog()->station(name);
-    parts_->services.store.writer().SetPaused(name, paused);
-    parts_->routing.SetPaused(std::string(name), paused);
+    StoreWriter& writer = parts_->services.store.writer();
+    writer.SetPaused(name, paused);
+    parts_->routing.SetPaused(writer.PausedPools());
   });
 }
 
 void Engine::Drain(std::chrono::nanoseconds grace, std::stop_token hurry) {
   parts_->services.phase = Phase::kDraining;
+  // The round of this call hands unstarted jobs back to a shared store.
+  parts_->clerk->Call([] {});
   parts_->AwaitQuiet(DeadlineAfter(grace), hurry);
   parts_->services.phase = Phase::kHalting;
   parts_->clerk->Halt();
@@ -259,12 +269,13 @@ std::optional<Refusal> Engine::problem() const { return parts_->clerk->problem()
 EngineStats Engine::Stats() const {
   EngineStats stats{.store = parts_->clerk->stats()};
   const auto catalog = parts_->routing.catalog();
-  for (const auto& [name, station] : catalog->stations()) stats.pools.push_back(StatsOf(*station));
+  for (const auto& [name, station] : catalog->stations())
+    stats.pools.push_back(StatsOf(*station, parts_->services.shared));
   return stats;
 }
 
 PoolStats Engine::Stats(std::string_view pool) const {
-  return StatsOf(parts_->routing.catalog()->station(pool));
+  return StatsOf(parts_->routing.catalog()->station(pool), parts_->services.shared);
 }
 
 }  // namespace cleave

@@ -3,34 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include <spdlog/spdlog.h>
-
 #include "server/jobs/admission.h"
+#include "server/jobs/runner.h"
 
 namespace cleave {
 namespace {
-
-constexpr size_t kClaimLimit = 1024;
-
-// Why a job cannot run after those that it waited for, if it cannot.
-std::optional<std::string> BrokenDependency(Store& store, const JobSpec& spec) {
-  for (const JobId id : spec.dependencies()) {
-    const std::optional<JobRecord> job = store.Get(id);
-    if (!job) return fmt::format("it depends on job {}, which no longer exists", id);
-    const State state = job->status.state;
-    if (IsFinal(state) && state != State::kSucceeded) {
-      return fmt::format("it depends on job {}, which ended as {}", id, kStateNames[state]);
-    }
-  }
-  return std::nullopt;
-}
-
-size_t Room(Pool& pool) {
-  const auto stats = pool.executor().Stats();
-  const size_t places =
-      std::min(pool.capacity(), kMaxQueuedInMemory) + (stats.paused ? 0 : stats.max_threads);
-  return places - std::min(places, stats.queued + stats.active_threads);
-}
 
 // Returns whether all got in.
 bool EnqueueAll(std::deque<std::shared_ptr<Job>>& jobs) {
@@ -38,149 +15,118 @@ bool EnqueueAll(std::deque<std::shared_ptr<Job>>& jobs) {
   return jobs.empty();
 }
 
+bool ByPriority(const Station* station) {
+  return station && station->pool.config().executor.queue.type == QueueType::kPriority;
+}
+
 }  // namespace
 
-void Feeder::Recover() {
-  if (recovered_) return;
-  writer_.ClaimDue(Now(), 0);
-  for (const Backlog& backlog : writer_.Backlogs()) {
-    const Tally::Line tally = routing_.TallyFor(backlog.pool, backlog.kind);
-    tally.Enter(State::kQueued, backlog.queued);
-    tally.Enter(State::kWaiting, backlog.waiting);
-  }
-  recovered_ = true;
-}
-
-bool Feeder::DecideDueJobs(Time now) {
-  if (review_parked_) writer_.Unpark();
-  review_parked_ = false;
-  if (due_.empty()) std::ranges::move(writer_.ClaimDue(now, kClaimLimit), std::back_inserter(due_));
-  const bool crashed = std::ranges::any_of(
-      due_, [](const JobRecord& record) { return record.status.state == State::kRunning; });
-  for (; !due_.empty(); due_.pop_front()) Decide(due_.front());
-  return crashed;
-}
-
-void Feeder::Decide(JobRecord& record) {
-  const std::optional<std::string> broken = BrokenDependency(services_.store, *record.spec);
-  const bool crashed = record.status.state == State::kRunning;
-  const bool interrupted = record.status.attempts > record.status.failures;
-  const auto [job, lacks] = Adopt(std::move(record));
-  if (crashed) {
-    job->Finish({Ending::kCrash, {"interrupted by a crash of the daemon"}});
-    spdlog::warn("job {} was running when the daemon crashed, and is now {}", job->id(),
-                 kStateNames[job->state()]);
-  } else if (broken) {
-    job->Stop({Ending::kFailed, {*broken}});
-  } else if (!lacks.empty()) {
-    job->Park(lacks);
-  } else if (interrupted && job->rules().on_interrupt == OnInterrupt::kFail) {
-    // Its kind was missing at the time, and could not say so.
-    job->Stop({Ending::kFailed, {"interrupted, and its kind does not run again after that"}});
-  } else {
-    job->Requeue();
-  }
-}
-
 bool Feeder::FillPools() {
-  struct Line {
-    std::vector<std::string> kinds;
-    uint64_t stored = 0;
-    Time since = Time::max();
-  };
-  std::map<std::string, Line> lines;
-  for (Backlog& backlog : writer_.Backlogs()) {
-    if (backlog.queued == 0) continue;
-    Line& line = lines[backlog.pool];
-    line.kinds.push_back(std::move(backlog.kind));
-    line.stored += backlog.queued;
-    line.since = std::min(line.since, backlog.oldest_queued);
-  }
-  for (const auto& [pool, jobs] : claimed_) lines.try_emplace(pool);
-
   const std::shared_ptr<const Catalog> catalog = routing_.catalog();
   bool left_over = false;
-  for (auto& [pool, line] : lines) {
-    const auto found = catalog->stations().find(pool);
+  for (auto& [pool, line] : Survey(*catalog)) {
+    const auto found = catalog->stations().find(WithoutPartsSuffix(pool));
     Station* station = found == catalog->stations().end() ? nullptr : found->second.get();
-    line.stored -= std::min(line.stored, Fill(pool, line.kinds, station));
-    const auto& claimed = claimed_[pool];
+    const bool own_line = station && found->first == pool;
+    if (own_line && services_.shared) Evict(pool, line, *station);
+    Fill(pool, line, station);
+
+    const Jobs& claimed = claimed_[pool];
     if (!claimed.empty()) line.since = std::min(line.since, claimed.front()->queue_time());
-    line.stored += claimed.size();
-    left_over |= line.stored > 0;
+    line.queued += claimed.size();
     if (claimed.empty()) claimed_.erase(pool);
-  }
-  for (const auto& [pool, station] : catalog->stations()) {
-    const auto line = lines.find(pool);
-    station->backlog_since = line == lines.end() ? Time::max() : line->second.since;
-    station->backlog = line == lines.end() ? 0 : line->second.stored;
+    left_over |= line.queued > 0;
+    if (!own_line) continue;
+    station->backlog_since = line.since;
+    station->backlog = line.queued;
+    station->waiting = line.waiting;
   }
   TrySuspects();
   return left_over || !suspects_.empty();
 }
 
-uint64_t Feeder::Fill(const std::string& pool, const std::vector<std::string>& kinds,
-                      Station* station) {
-  auto& claimed = claimed_[pool];
-  if (!EnqueueAll(claimed) || kinds.empty()) return 0;
-  // The jobs of a pool that is gone are taken to be parked.
-  const size_t room = station ? std::min(Room(station->pool), kClaimLimit) : kClaimLimit;
-  if (room == 0) return 0;
-  const bool by_priority =
-      station && station->pool.config().executor.queue.type == QueueType::kPriority;
-  std::vector<JobRecord> records = writer_.Claim({pool, kinds, by_priority, room});
+void Feeder::HandBackStale(bool all) {
+  const std::shared_ptr<const Catalog> catalog = routing_.catalog();
+  for (const auto& [pool, station] : catalog->stations()) {
+    appetites_[pool].HandBackStale(*station, all);
+  }
+  for (const auto& [pool, jobs] : std::exchange(claimed_, {})) {
+    for (const auto& job : jobs) job->Release();
+  }
+}
+
+std::map<std::string, Feeder::Line> Feeder::Survey(const Catalog& catalog) {
+  std::map<std::string, Line> lines;
+  for (const auto& [pool, station] : catalog.stations()) lines.try_emplace(pool);
+  for (const auto& [pool, jobs] : claimed_) lines.try_emplace(pool);
+  for (Backlog& backlog : writer_.Backlogs()) {
+    Line& line = lines[backlog.pool];
+    line.waiting += backlog.waiting;
+    if (backlog.queued == 0) continue;
+    line.queued += backlog.queued;
+    line.since = std::min(line.since, backlog.oldest_queued);
+    // A lone node takes even what it cannot run, to say so in the job.
+    if (!services_.shared || catalog.Runs(backlog.kind, WithoutPartsSuffix(backlog.pool))) {
+      line.kinds.push_back(std::move(backlog.kind));
+    }
+  }
+  return lines;
+}
+
+void Feeder::Fill(const std::string& pool, Line& line, Station* station) {
+  Jobs& claimed = claimed_[pool];
+  if (!EnqueueAll(claimed) || line.kinds.empty()) return;
+  Appetite::Room room = RoomFor(pool, line, station);
+  const size_t limit = std::min(room.threads + room.queue, kClaimLimit);
+  if (limit == 0) return;
+  std::vector<JobRecord> records = writer_.Claim({pool, line.kinds, ByPriority(station), limit});
+  line.queued -= std::min<uint64_t>(line.queued, records.size());
   for (JobRecord& record : records) {
     const bool suspect = record.status.crashes + 1 == kCrashLimit;
-    auto [job, lacks] = Adopt(std::move(record));
-    if (!lacks.empty()) {
-      job->Park(lacks);
+    std::shared_ptr<Job> job = custody_.AdoptToRun(std::move(record));
+    if (!job) continue;
+    if (suspect) {
+      suspects_.push_back(std::move(job));
+    } else if (room.threads > 0) {
+      --room.threads;
+      station->pool.executor().Continue(JobTask{std::move(job)});
     } else {
-      (suspect ? suspects_ : claimed).push_back(std::move(job));
+      claimed.push_back(std::move(job));
     }
   }
   EnqueueAll(claimed);
-  return records.size();
+}
+
+void Feeder::Evict(const std::string& pool, Line& line, Station& station) {
+  if (station.evictions_owed == 0) return;
+  for (JobRecord& record :
+       writer_.sharing()->ClaimVictims(pool, ByPriority(&station), station.evictions_owed)) {
+    custody_.End(std::move(record), Discarded(pool, Rejection::kDiscardOldest));
+    line.queued -= std::min<uint64_t>(line.queued, 1);
+  }
+  station.evictions_owed = 0;
+}
+
+Appetite::Room Feeder::RoomFor(const std::string& pool, const Line& line, Station* station) {
+  if (!station) return {.queue = kClaimLimit};
+  if (services_.shared) {
+    return pool.ends_with(kPartsSuffix)
+               ? Appetite::ForParts(*station)
+               : appetites_[pool].ForJobs(*station, line.queued, line.since);
+  }
+  const ExecutorStats stats = station->pool.executor().Stats();
+  const size_t places = std::min(station->pool.capacity(), kMaxQueuedInMemory) +
+                        (stats.paused ? 0 : stats.max_threads);
+  return {.queue = places - std::min(places, stats.queued + stats.active_threads)};
 }
 
 void Feeder::TrySuspects() {
-  while (!suspects_.empty() && !journal_.Find(on_trial_)) {
-    if (!suspects_.front()->settled() && !TryEnqueue(suspects_.front())) return;
-    on_trial_ = suspects_.front()->id();
-    suspects_.pop_front();
+  if (on_trial_ && !custody_.Holds(*on_trial_)) on_trial_ = nullptr;
+  for (; !suspects_.empty() && !on_trial_; suspects_.pop_front()) {
+    if (suspects_.front()->settled()) continue;
+    if (!TryEnqueue(suspects_.front())) return;
+    on_trial_ = suspects_.front();
   }
-}
-
-void Feeder::Cancel(JobId id) {
-  std::shared_ptr<Job> job = journal_.Find(id);
-  Outcome cancelled{Ending::kCancelled, {"cancelled by a client"}};
-  if (job) {
-    StopJob(*job, std::move(cancelled));
-  } else if (std::optional<JobRecord> record = writer_.Seize(id)) {
-    job = Adopt(std::move(*record)).job;
-    // One that a crash cut off has no thread to end it.
-    if (job->state() == State::kRunning) {
-      job->Finish(std::move(cancelled));
-    } else {
-      job->Stop(std::move(cancelled));
-    }
-  }
-}
-
-Feeder::Adopted Feeder::Adopt(JobRecord record) {
-  std::string lacks;
-  std::shared_ptr<const Route> route;
-  try {
-    route = routing_.catalog()->Resolve(*record.spec);
-  } catch (...) {
-    lacks = fmt::format("a configuration that can run it: {}", CurrentRefusal().what());
-  }
-  const Tally::Line tally =
-      route ? route->tally : routing_.TallyFor(record.spec->pool, record.spec->kind);
-  // Recover counted the backlogs, and those hold no running job.
-  if (record.status.state == State::kRunning) tally.Enter(State::kRunning);
-  auto job = std::make_shared<Job>(services_, std::move(record), std::move(route), tally);
-  journal_.Hold(job);
-  return {std::move(job), std::move(lacks)};
 }
 
 }  // namespace cleave

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cleave/base/futex.h"
+#include "server/jobs/record.h"
 
 namespace cleave {
 
@@ -20,6 +21,8 @@ class Inbox {
   struct Mail {
     JobList arrivals;
     JobList changed;
+    std::vector<JobId> recalls;
+    std::vector<JobId> cancels;
     std::vector<std::function<void()>> calls;
   };
 
@@ -34,6 +37,14 @@ class Inbox {
   // A job that differs from its record in the store.
   void Touch(std::shared_ptr<Job> job) {
     Put([&] { mail_.changed.push_back(std::move(job)); });
+  }
+
+  // Cancel a part, if the store works: only if no node has it, or in any case.
+  void Recall(JobId part) {
+    Put([&] { mail_.recalls.push_back(part); });
+  }
+  void Cancel(JobId part) {
+    Put([&] { mail_.cancels.push_back(part); });
   }
 
   // Runs between two commits. It must not throw.

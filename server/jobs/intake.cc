@@ -25,7 +25,13 @@ void Intake::Process(JobList arrivals, const std::optional<Refusal>& problem) {
   }
   Linger();
   request_ids_.clear();
-  for (auto& job : accepted_) journal_.Add(std::move(job));
+  for (auto& job : accepted_) {
+    // A job that finds no thread here belongs in a shared backlog, where every node sees it.
+    if (services_.shared && !job->settled() && job->station().pool.executor().Stats().queued > 0) {
+      HandBack(*job);
+    }
+    journal_.Add(std::move(job));
+  }
   accepted_.clear();
 }
 
@@ -64,8 +70,8 @@ JobList Intake::Decide(JobList jobs, const std::optional<Refusal>& problem, bool
   std::vector<std::optional<JobRecord>> originals;
   std::vector<JobId> ids;
   try {
-    if (!request_ids.empty()) originals = store_.writer().FindRequests(request_ids);
-    if (!problem) ids = store_.writer().ReserveIds(jobs.size());
+    if (!request_ids.empty()) originals = services_.store.writer().FindRequests(request_ids);
+    if (!problem) ids = services_.store.writer().ReserveIds(jobs.size());
   } catch (...) {
     for (const auto& job : jobs) job->Refuse(CurrentRefusal());
     return {};
@@ -112,15 +118,15 @@ void Intake::AnswerRepeat(Job& job, const JobRecord& original) {
                             Quote(job.spec().request_id), original.id)});
     return;
   }
-  store_.Discard(job.input());
-  journal_.Follow(original, std::move(job.reply()));
+  services_.store.Discard(job.input());
+  followers_.Follow(original, std::move(job.reply()));
 }
 
 Admission Intake::Consider(const std::shared_ptr<Job>& job, bool again) {
   const JobSpec& spec = job->spec();
-  if (!spec.has_dependencies()) return Admit(job, again);
+  if (!spec.has_dependencies() && spec.part_of == 0) return Admit(job, again);
   try {
-    for (const JobId id : spec.dependencies()) GetJob(store_, id);
+    for (const JobId id : spec.dependencies()) GetJob(services_.store, id);
   } catch (...) {
     job->Refuse(CurrentRefusal());
     return Admission::kRefused;

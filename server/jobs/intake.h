@@ -16,7 +16,8 @@ namespace cleave {
 
 class Intake {
  public:
-  Intake(Store& store, Journal& journal) : store_(store), journal_(journal) {}
+  Intake(Services& services, Journal& journal, Followers& followers)
+      : services_(services), journal_(journal), followers_(followers) {}
 
   // Adds the jobs that it accepts to the journal, which must be committed before the next call.
   // With a `problem` it accepts none, but still answers those that repeat a request.
@@ -35,8 +36,9 @@ class Intake {
   Admission Consider(const std::shared_ptr<Job>& job, bool again);
   void Linger() const;
 
-  Store& store_;
+  Services& services_;
   Journal& journal_;
+  Followers& followers_;
   JobList deferred_;
   std::map<Station*, std::deque<std::shared_ptr<Job>>> blocked_;
   // The jobs accepted for the coming commit, and their request ids, which the store cannot know.

@@ -8,6 +8,11 @@ namespace {
 
 constexpr auto kReportDelay = std::chrono::milliseconds(50);
 
+// A part's work is counted by the job that it belongs to.
+Tally::Line TallyFor(const JobRecord& record, Tally::Line tally) {
+  return record.spec->part_of == 0 ? tally : Tally::Line();
+}
+
 std::shared_ptr<Outbox> OutboxFor(const JobRecord& record) {
   return record.spec->batch ? std::make_shared<Outbox>(record.status.progress) : nullptr;
 }
@@ -17,7 +22,7 @@ std::shared_ptr<Outbox> OutboxFor(const JobRecord& record) {
 Job::Job(Services& services, JobRecord&& record, std::shared_ptr<const Route> route, Reply&& reply)
     : services_(services),
       route_(std::move(route)),
-      tally_(route_->tally),
+      tally_(TallyFor(record, route_->tally)),
       outbox_(OutboxFor(record)),
       record_(std::move(record)),
       reply_(std::move(reply)),
@@ -29,7 +34,7 @@ Job::Job(Services& services, JobRecord&& record, std::shared_ptr<const Route> ro
          Tally::Line tally)
     : services_(services),
       route_(std::move(route)),
-      tally_(tally),
+      tally_(TallyFor(record, tally)),
       outbox_(OutboxFor(record)),
       record_(std::move(record)) {}
 
@@ -223,7 +228,10 @@ void Job::Release() {
 JobWrite Job::TakeWrite(std::shared_ptr<Event>& synced) {
   const Lock lock(mutex_);
   const bool final = IsFinal(record_.status.state);
-  JobWrite write{.record = {.id = record_.id, .claim = record_.claim, .spec = record_.spec},
+  JobWrite write{.record = {.id = record_.id,
+                            .claim = record_.claim,
+                            .revision = ++record_.revision,
+                            .spec = record_.spec},
                  .is_new = std::exchange(unwritten_, false),
                  .release = released_ && !final};
   if (outbox_) write.item_runs = outbox_->TakeAll(record_.status.progress);

@@ -32,6 +32,7 @@ class Job : public std::enable_shared_from_this<Job> {
   JobId id() const { return record_.id; }
   const JobSpec& spec() const { return *record_.spec; }
   const Route& route() const { return *route_; }
+  const std::shared_ptr<const Route>& shared_route() const { return route_; }
   Station& station() const { return *route_->station; }
   Services& services() const { return services_; }
   const Tally::Line& tally() const { return tally_; }

@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "server/jobs/piece_run.h"
 #include "util/units.h"
 
 namespace cleave {
@@ -43,6 +44,24 @@ void JobWork::Spawn(std::function<void()> task) {
 void JobWork::Await() {
   if (!tasks_) return;
   if (const std::exception_ptr error = tasks_->Await()) std::rethrow_exception(error);
+}
+
+void JobWork::Spread(std::span<const std::string_view> pieces, PieceTask task) {
+  if (nodes() > 1) {
+    PieceRun::Run(job_, *this, pieces, task);
+  } else {
+    Work::Spread(pieces, task);
+  }
+}
+
+size_t JobWork::nodes() const {
+  // A batch spreads its items instead.
+  return !job_.spec().batch && Loans::ArePossible(job_) ? job_.services().nodes.load() : 1;
+}
+
+std::string JobWork::job_id() const {
+  const JobSpec& spec = job_.spec();
+  return spec.ephemeral ? "" : std::to_string(spec.part_of != 0 ? spec.part_of : job_.id());
 }
 
 }  // namespace cleave

@@ -28,9 +28,11 @@ class JobWork final : public Work {
   void ForkJoin(FunctionRef<void(Context&)> root) override;
   void Spawn(std::function<void()> task) override;
   void Await() override;
+  void Spread(std::span<const std::string_view> pieces, PieceTask task) override;
+  size_t nodes() const override;
   size_t parallelism() const override { return job_.station().pool.width(); }
   uint64_t output_limit() const override { return job_.route().jobs.limits.output_size; }
-  std::string job_id() const override { return job_.id() ? std::to_string(job_.id()) : ""; }
+  std::string job_id() const override;
   uint32_t attempt() const override { return attempt_; }
   const std::filesystem::path& scratch_dir() const override { return job_.services().scratch_dir; }
 

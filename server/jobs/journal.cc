@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "server/jobs/admission.h"
+#include "server/jobs/runner.h"
 
 namespace cleave {
 
@@ -24,12 +25,14 @@ size_t Journal::Commit() {
     RefuseNewJobs(CurrentRefusal());
     throw;
   }
+  std::ranges::sort(lost);
   for (size_t i = 0; i < writes_.size(); ++i) {
-    if (std::ranges::find(lost, writes_[i].record.id) == lost.end()) {
+    if (!std::ranges::binary_search(lost, writes_[i].record.id)) {
       Publish(writes_[i], entries_[i]);
     } else {
       Drop(writes_[i], *entries_[i].job,
-           {Refusal::Reason::kStoreUnavailable, "the job was changed elsewhere; ask again"});
+           {Refusal::Reason::kStoreUnavailable,
+            "another node has just taken the same request; repeat it"});
     }
   }
   const size_t written = writes_.size() - lost.size();
@@ -51,29 +54,18 @@ JobList Journal::held() const {
   return jobs;
 }
 
-void Journal::Follow(const JobRecord& stored, Reply reply) {
-  if (reply.Tell(stored)) return;
-  if (closed_) {
-    reply.Refuse(*closed_);
-  } else {
-    followers_[stored.id].push_back(std::move(reply));
-  }
-}
-
-void Journal::DropGoneFollowers() {
-  for (auto it = followers_.begin(); it != followers_.end();) {
-    const auto current = it++;
-    std::erase_if(current->second, [](const Reply& reply) { return reply.listener->gone(); });
-    if (current->second.empty()) followers_.erase(current);
-  }
+void Journal::Lose(JobId id) {
+  const auto held = held_.extract(id);
+  if (!held) return;
+  Job& job = *held.mapped();
+  job.Disown();
+  StopJob(job, ShutdownOutcome());
+  followers_.Add({.id = id}, std::exchange(job.reply(), {}));
 }
 
 void Journal::Close(const Refusal& refusal) {
-  closed_ = refusal;
   for (const auto& [id, job] : held_) std::exchange(job->reply(), {}).Refuse(refusal);
-  for (const auto& [id, replies] : std::exchange(followers_, {})) {
-    for (const Reply& reply : replies) reply.Refuse(refusal);
-  }
+  followers_.Close(refusal);
 }
 
 Time Journal::NextWake(Time now) {
@@ -87,16 +79,13 @@ void Journal::Publish(JobWrite& write, Entry& entry) {
   const JobStatus& status = record.status;
   record.input = {.size = record.input.size};
 
-  if (const auto followed = followers_.find(record.id); followed != followers_.end()) {
-    std::erase_if(followed->second, [&](const Reply& reply) { return reply.Tell(record); });
-    if (followed->second.empty()) followers_.erase(followed);
-  }
+  followers_.Tell(record);
   Reply& submitter = entry.job->reply();
   if (submitter.Tell(record)) submitter = {};
 
   if (IsFinal(status.state) || write.release) {
     if (!write.is_new) held_.erase(record.id);
-    if (submitter.listener) followers_[record.id].push_back(std::exchange(submitter, {}));
+    followers_.Add({record.id, record.revision}, std::exchange(submitter, {}));
     if (status.state == State::kWaiting && status.wake_time != kParked) {
       wakes_.push(status.wake_time);
     }
@@ -119,14 +108,17 @@ void Journal::RefuseNewJobs(const Refusal& refusal) {
   }
 }
 
-void Journal::Drop(JobWrite& write, Job& job, const Refusal& refusal) {
-  if (write.is_new) store_.Discard(write.record.input);
+void Journal::Drop(JobWrite& write, Job& job, const Refusal& if_new) {
   store_.Discard(write.record.status.output);
   for (const ItemRun& run : write.item_runs) store_.Discard(run.packed);
+  if (!write.is_new) {
+    Lose(job.id());
+    return;
+  }
+  store_.Discard(write.record.input);
   job.Disown();
-  StopJob(job, {Ending::kCancelled, {refusal.what()}});
-  std::exchange(job.reply(), {}).Refuse(refusal);
-  held_.erase(job.id());
+  StopJob(job, {Ending::kCancelled});
+  std::exchange(job.reply(), {}).Refuse(if_new);
 }
 
 }  // namespace cleave

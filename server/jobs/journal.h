@@ -3,19 +3,19 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <queue>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
 
+#include "server/jobs/followers.h"
 #include "server/jobs/job.h"
 
 namespace cleave {
 
 class Journal {
  public:
-  explicit Journal(Store& store) : store_(store) {}
+  Journal(Store& store, Followers& followers) : store_(store), followers_(followers) {}
 
   // The job goes into the next commit as it is then.
   void Add(std::shared_ptr<Job> job) { changed_.push_back(std::move(job)); }
@@ -31,9 +31,8 @@ class Journal {
   std::shared_ptr<Job> Find(JobId id) const;
   JobList held() const;
 
-  // Tells `reply` of the job as it is in the store, and of later commits, as far as it asks.
-  void Follow(const JobRecord& stored, Reply reply);
-  void DropGoneFollowers();
+  // Stops a job that another node may have by now, and writes no more of it.
+  void Lose(JobId id);
   // Gives this answer to everybody who waits for a job, now and later.
   void Close(const Refusal& refusal);
 
@@ -49,17 +48,16 @@ class Journal {
 
   void Publish(JobWrite& write, Entry& entry);
   void RefuseNewJobs(const Refusal& refusal);
-  void Drop(JobWrite& write, Job& job, const Refusal& refusal);
+  void Drop(JobWrite& write, Job& job, const Refusal& if_new);
 
   Store& store_;
+  Followers& followers_;
   JobList changed_;
   std::vector<JobWrite> writes_;
   std::vector<Entry> entries_;
   // A new job is here only once its id is known to anybody, and if it is unfinished by then.
   absl::flat_hash_map<JobId, std::shared_ptr<Job>> held_;
-  absl::flat_hash_map<JobId, std::vector<Reply>> followers_;
   std::priority_queue<Time, std::vector<Time>, std::greater<>> wakes_;
-  std::optional<Refusal> closed_;
 };
 
 }  // namespace cleave

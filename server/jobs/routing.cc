@@ -74,14 +74,16 @@ void Routing::ChangePool(std::string_view name, const PoolChange& change) {
   if (!changes.empty()) spdlog::info("pool {} changed: {}", Quote(name), changes);
 }
 
-void Routing::SetPaused(const std::string& name, bool paused) {
-  if (paused) {
-    paused_.insert(name);
-  } else {
-    paused_.erase(name);
-  }
+void Routing::SetPaused(const std::vector<std::string>& pools) {
+  const std::set<std::string> before = std::exchange(paused_, {pools.begin(), pools.end()});
+  if (before == paused_) return;
   ApplyPauses();
-  spdlog::info("pool {} {}", Quote(name), paused ? "paused" : "resumed");
+  for (const std::string& pool : paused_) {
+    if (!before.contains(pool)) spdlog::info("pool {} paused", Quote(pool));
+  }
+  for (const std::string& pool : before) {
+    if (!paused_.contains(pool)) spdlog::info("pool {} resumed", Quote(pool));
+  }
 }
 
 void Routing::Reap() {

@@ -23,7 +23,8 @@ class Routing {
   // All or nothing. A pool that is removed, or changes type, first finishes the jobs in its queue.
   void Apply(const EngineConfig& config);
   void ChangePool(std::string_view name, const PoolChange& change);
-  void SetPaused(const std::string& name, bool paused);
+  // Pauses these pools and resumes the others.
+  void SetPaused(const std::vector<std::string>& pools);
 
   // Every station that may still have jobs.
   const std::vector<std::shared_ptr<Station>>& stations() const { return stations_; }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <filesystem>
 
+#include "cleave/executor/thread_pool_executor.h"
 #include "server/jobs/inbox.h"
 #include "server/jobs/store.h"
 #include "server/jobs/timer.h"
@@ -21,9 +22,14 @@ enum class Phase {
 struct Services {
   Store& store;
   const std::filesystem::path scratch_dir;
+  // Whether other nodes may use the store, and how many do, with this one.
+  const bool shared = store.writer().sharing() != nullptr;
+  std::atomic<size_t> nodes = 1;
   std::atomic<Phase> phase = Phase::kServing;
   Inbox inbox;
   Timer timer;
+  // For what waits on the store but may hold up neither the clerk nor a pool.
+  ThreadPoolExecutor errands{{.name = "errand", .core_threads = 0, .max_threads = 4}};
 };
 
 }  // namespace cleave

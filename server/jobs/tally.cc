@@ -29,6 +29,7 @@ constexpr size_t Index(State state) { return static_cast<size_t>(state); }
 
 template <typename F>
 void Tally::Line::Update(F update) const {
+  if (tally_ == nullptr) return;
   tally_->counts_.Update([&](Counts& counts) {
     if (counts.kinds.size() <= kind_) counts.kinds.resize(kind_ + 1);
     std::optional<KindStats>& kind = counts.kinds[kind_];
@@ -41,6 +42,10 @@ void Tally::Line::Enter(State state, uint64_t jobs) const {
     kind.submitted += jobs;
     counts.unfinished[Index(state)] += static_cast<int64_t>(jobs);
   });
+}
+
+void Tally::Line::Arrive(State state) const {
+  Update([&](Counts& counts, KindStats& /*kind*/) { ++counts.unfinished[Index(state)]; });
 }
 
 void Tally::Line::Move(State from, const JobStatus& status) const {

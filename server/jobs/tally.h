@@ -22,10 +22,15 @@ class Tally {
   // Where one kind's jobs are counted. Valid for as long as the tally.
   class Line {
    public:
+    // Counts nothing.
+    Line() = default;
+
     // Lists the kind in the pool's stats before it has had a job there.
     void Show() const { Enter(State::kQueued, 0); }
     // Counts jobs that were just accepted, or found in the store.
     void Enter(State state, uint64_t jobs = 1) const;
+    // Counts a job that another node accepted.
+    void Arrive(State state) const;
     // Counts a job's step from `from` to the state in `status`.
     void Move(State from, const JobStatus& status) const;
     void CountItems(uint64_t succeeded, uint64_t failed) const;
@@ -38,8 +43,8 @@ class Tally {
     template <typename F>
     void Update(F update) const;
 
-    Tally* tally_;
-    size_t kind_;
+    Tally* tally_ = nullptr;
+    size_t kind_ = 0;
   };
 
   Line For(std::string_view kind);

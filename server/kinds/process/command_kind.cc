@@ -46,8 +46,12 @@ class CommandKind final : public Kind {
   void Run(Work& work) override {
     if (split_) {
       RunSplitByLines(work, command_, merge_ ? &*merge_ : nullptr);
-      return;
+    } else {
+      RunPiece(work);
     }
+  }
+
+  void RunPiece(Work& work) override {
     command_.Run(work, {.argv = command_.arguments().Fill(work.params(), work.input()),
                         .input = input_is_argument_ ? std::string_view() : work.input(),
                         .output = [&](std::string_view bytes) { work.Write(bytes); },

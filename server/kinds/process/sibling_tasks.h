@@ -18,26 +18,40 @@ class SiblingTasks {
   std::stop_token stop_token() const { return stop_.get_token(); }
 
   void Spawn(std::function<void()> task) {
-    work_.Spawn([this, task = std::move(task)] {
-      try {
-        task();
-      } catch (...) {
-        if (stop_.request_stop()) first_error_ = std::current_exception();
-        throw;
-      }
-    });
+    work_.Spawn([this, task = std::move(task)] { RunTask(task); });
   }
 
   void Await() {
+    AwaitBy([&] { work_.Await(); });
+  }
+
+  void Spread(std::span<const std::string_view> pieces, Work::PieceTask task) {
+    AwaitBy([&] {
+      work_.Spread(pieces, [&](size_t index, std::optional<std::string_view> output) {
+        RunTask([&] { task(index, output); });
+      });
+    });
+  }
+
+ private:
+  void RunTask(FunctionRef<void()> task) {
     try {
-      work_.Await();
+      task();
+    } catch (...) {
+      if (stop_.request_stop()) first_error_ = std::current_exception();
+      throw;
+    }
+  }
+
+  void AwaitBy(FunctionRef<void()> await) {
+    try {
+      await();
     } catch (...) {
       if (first_error_) std::rethrow_exception(first_error_);
       throw;
     }
   }
 
- private:
   struct Relay {
     void operator()() const { stop->request_stop(); }
     std::stop_source* stop;

@@ -36,22 +36,23 @@ void RunChunks(Work& work, const Command& command, std::span<const std::string_v
                ChunkOutputs& outputs) {
   const std::vector<std::string> argv = command.arguments().Fill(work.params(), {});
   SiblingTasks tasks(work);
-  for (size_t i = 0; i < chunks.size(); ++i) {
-    tasks.Spawn([&, i] {
-      const auto append = [&](std::string_view bytes) { outputs.Append(i, bytes); };
+  tasks.Spread(chunks, [&](size_t i, std::optional<std::string_view> from_elsewhere) {
+    const auto append = [&](std::string_view bytes) { outputs.Append(i, bytes); };
+    if (from_elsewhere) {
+      append(*from_elsewhere);
+    } else {
       command.Run(work,
                   {.argv = argv, .input = chunks[i], .output = append, .stop = tasks.stop_token()});
-      outputs.Finish(i);
-    });
-  }
-  tasks.Await();
+    }
+    outputs.Finish(i);
+  });
 }
 
 }  // namespace
 
 void RunSplitByLines(Work& work, const Command& command, const Command* merge) {
   const size_t per_thread = merge != nullptr ? kMergedChunksPerThread : kChunksPerThread;
-  const auto chunks = CutAtLineEnds(work.input(), per_thread * work.parallelism());
+  const auto chunks = CutAtLineEnds(work.input(), per_thread * work.parallelism() * work.nodes());
   const auto write = [&](std::string_view bytes) { work.Write(bytes); };
   const auto run_merge = [&](std::span<const std::string> parts, int input_file) {
     merge->Run(work, {.argv = merge->arguments().Fill(work.params(), {}, parts),

@@ -57,6 +57,16 @@ class Work {
   virtual void Spawn(std::function<void()> task) = 0;
   virtual void Await() = 0;
 
+  // Spawns `task` for each of `pieces`, and awaits them. Where several nodes share a store, another
+  // may run Kind::RunPiece on a piece instead, and then `task` is only handed the output.
+  using PieceTask = FunctionRef<void(size_t index, std::optional<std::string_view> output)>;
+  virtual void Spread(std::span<const std::string_view> pieces, PieceTask task) {
+    for (size_t i = 0; i < pieces.size(); ++i) Spawn([task, i] { task(i, std::nullopt); });
+    Await();
+  }
+  // How many nodes Spread may use.
+  virtual size_t nodes() const { return 1; }
+
   // How many threads the pool can give this work.
   virtual size_t parallelism() const = 0;
   virtual uint64_t output_limit() const = 0;
@@ -102,6 +112,9 @@ class Kind {
 
   // Any exception fails the attempt, with its message.
   virtual void Run(Work& work) = 0;
+
+  // Runs one piece of another node's Work::Spread.
+  virtual void RunPiece(Work& work) { Run(work); }
 
   // For a kind whose round trip costs more than a quick item does: runs items of a batch together,
   // calling `done` for each in order, with its error or null. It may return after any call of
