@@ -3,7 +3,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include <absl/debugging/leak_check.h>
 #include <prometheus/collectable.h>
 #include <prometheus/exposer.h>
 #include <spdlog/spdlog.h>
@@ -53,11 +52,14 @@ class Collector : public prometheus::Collectable {
   std::function<DaemonStats()> source_;
 };
 
+// Never destroyed: its threads take up to two seconds to notice, and every stop would wait.
+prometheus::Exposer* the_exposer = nullptr;
+
 prometheus::Exposer* Expose(const std::string& address) {
   try {
     // A silent connection holds a thread until its request times out.
-    return absl::IgnoreLeak(new prometheus::Exposer(std::vector<std::string>{
-        "listening_ports", address, "num_threads", "4", "request_timeout_ms", "5000"}));
+    return new prometheus::Exposer(std::vector<std::string>{
+        "listening_ports", address, "num_threads", "4", "request_timeout_ms", "5000"});
   } catch (const std::exception&) {
     throw std::runtime_error(fmt::format(
         "cannot serve metrics on {}: the port is taken or the address is not this machine's; give "
@@ -68,18 +70,17 @@ prometheus::Exposer* Expose(const std::string& address) {
 
 }  // namespace
 
-MetricsServer::MetricsServer(const ListenAddress& address)
-    : exposer_(Expose(FormatListenAddress(address))) {
+MetricsServer::MetricsServer(const ListenAddress& address) {
+  the_exposer = Expose(FormatListenAddress(address));
   ListenAddress bound = address;
-  bound.port = exposer_->GetListeningPorts().front();
+  bound.port = the_exposer->GetListeningPorts().front();
   address_ = FormatListenAddress(bound);
 }
 
 std::shared_ptr<void> MetricsServer::Publish(std::function<DaemonStats()> source) {
   auto collector = std::make_shared<Collector>(std::move(source));
-  exposer_->RegisterCollectable(collector);
-  return {collector.get(),
-          [exposer = exposer_, collector](void*) { exposer->RemoveCollectable(collector); }};
+  the_exposer->RegisterCollectable(collector);
+  return {collector.get(), [collector](void*) { the_exposer->RemoveCollectable(collector); }};
 }
 
 }  // namespace cleave

@@ -9,10 +9,6 @@
 #include "server/config/rpc_config.h"
 #include "server/jobs/stats.h"
 
-namespace prometheus {
-class Exposer;
-}  // namespace prometheus
-
 namespace cleave {
 
 // What a scrape shows, apart from the process's own figures.
@@ -31,7 +27,7 @@ struct DaemonStats {
   uint64_t dropped_log_lines = 0;
 };
 
-// Serves /metrics over HTTP until the process ends.
+// Serves /metrics over HTTP until the process ends. A process has one.
 class MetricsServer {
  public:
   // Takes the address, or throws. Nothing is shown until Publish.
@@ -45,8 +41,6 @@ class MetricsServer {
   const std::string& address() const { return address_; }
 
  private:
-  // Never destroyed: its threads take up to two seconds to notice, and every stop would wait.
-  prometheus::Exposer* exposer_;
   std::string address_;
 };
 

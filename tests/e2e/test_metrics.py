@@ -135,7 +135,9 @@ def test_the_process_series_agree_with_the_kernel(daemon):
     before = time.time()
     d = daemon(wrapper=["prlimit", "--nofile=256:4096"])
     metrics = d.metrics()
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{d.pid}/status").open())
+    status = dict(
+        line.split(":", 1) for line in Path(f"/proc/{d.pid}/status").read_text().splitlines()
+    )
     resident = int(status["VmRSS"].split()[0]) * 1024
     assert metrics("process_resident_memory_bytes") == pytest.approx(resident, rel=0.25)
     assert metrics("process_threads") == pytest.approx(int(status["Threads"]), abs=4)
