@@ -128,6 +128,11 @@ def test_no_descriptor_or_signal_setting_is_inherited(d):
     assert [int(mask, 16) & 0x7FFFFFFF for mask in masks] == [0, 0]
 
 
+def test_a_child_gets_the_descriptor_limit_that_the_daemon_was_given(daemon):
+    d = daemon("kinds: {sh: {pool: io, command: [sh]}}", wrapper=["prlimit", "--nofile=1000:"])
+    assert d.cleave("run", "sh", input="ulimit -Sn").stdout == b"1000\n"
+
+
 def test_the_working_folder(d):
     assert d.cleave("run", "sh", input="pwd").stdout == os.fsencode(d.dir.resolve()) + b"\n"
     assert d.cleave("run", "elsewhere").stdout == b"/usr\n"

@@ -12,7 +12,7 @@ from harness import ROOT, Daemon, pb
 from harness.processes import wait_until_ended
 
 WORKER = """
-    import json, os, signal, sys, time
+    import json, os, signal, time
     from cleave_worker import BadInput, Split, serve
 
     def burn(seconds):
@@ -109,6 +109,19 @@ def test_a_task_knows_its_job(d):
         id = d.submit("py", code, params={"size": size}, wait=True).id
         expected = [id, 1, {"colour": "green", "size": size}]
         assert json.loads(d.cleave("result", id).stdout) == expected
+
+
+def test_a_worker_has_only_its_own_descriptors(d):
+    code = "str([fd for fd in range(1000) if os.path.exists(f'/proc/self/fd/{fd}')])"
+    assert run(d, "py", code) == "[0, 1, 2, 3, 4]"
+
+
+def test_a_reload_retires_the_workers_of_a_changed_kind(daemon):
+    d = daemon(CONFIG, files=FILES)
+    first = int(run(d, "py", PID))
+    assert d.reload(CONFIG.replace("green", "blue"))
+    assert run(d, "py", "task.params['colour']") == "blue"
+    wait_until_ended([first])
 
 
 def test_workers_are_reused_and_bounded_by_the_pool(d):
@@ -221,7 +234,7 @@ def test_a_worker_that_cannot_start_says_why(d):
 
 
 def test_the_cpu_limit_is_for_each_task(d):
-    assert d.cleave("batch", "metered", input="burn(0.55)\n" * 2).stdout == b"burnt\n" * 2
+    assert d.cleave("batch", "metered", input="burn(0.7)\n" * 3).stdout == b"burnt\n" * 3
     assert "at its cpu_limit" in error_of(d, "metered", "burn(600)")
 
 
