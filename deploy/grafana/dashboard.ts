@@ -9,7 +9,13 @@ const unsuccessful = `${pool}, state=~"failed|timed_out|discarded"`;
 
 const rate = (metric: string, labels = pool) => `rate(${metric}{${labels}}[$__rate_interval])`;
 const sumBy = (labels: string, expr: string) => `sum by (${labels}) (${expr})`;
-const perPool = (metric: string) => sumBy("pool", `${metric}{${pool}}`);
+
+/** Nodes that share a store all report its whole backlog, so one of them speaks for the rest. */
+function backlog(metric: string) {
+  const shared = "on (job, instance) cleave_store_shared == 1";
+  const series = `${metric}{${pool}}`;
+  return sumBy("pool", `(${series} unless ${shared}) or max without (instance, pod) (${series} and ${shared})`);
+}
 
 /** Other programs export process_* too, perhaps under the same instance name. */
 const ofCleave = (expr: string) => `${expr} and on (job, instance) cleave_build_info`;
@@ -49,7 +55,7 @@ const rows = {
       "Paused pools",
       "none",
       "A paused pool starts nothing until `cleave pool resume`.",
-      `sum(cleave_pool_paused{${pool}})`,
+      `sum(max by (pool) (cleave_pool_paused{${pool}}))`,
       1,
     ),
     figure(
@@ -85,8 +91,8 @@ const rows = {
   ],
   "Are the queues filling?": [
     graph("Queued jobs", "short", "Jobs that wait for a thread, and jobs held for another job or a retry's delay.", {
-      "{{pool}}": perPool("cleave_pool_queued_jobs"),
-      "{{pool}} held": perPool("cleave_pool_waiting_jobs"),
+      "{{pool}}": backlog("cleave_pool_queued_jobs"),
+      "{{pool}} held": backlog("cleave_pool_waiting_jobs"),
     }),
     graph("Queue depth against capacity", "percentunit", "At 100% a pool grows towards max_threads, and then rejects.", {
       "{{pool}}": `max by (pool) (cleave_pool_queued_jobs{${pool}} / (cleave_pool_queue_capacity_jobs > 0))`,
@@ -97,7 +103,7 @@ const rows = {
   ],
   "Are the threads busy?": [
     graph("Active threads", "short", "The limit is parallelism for a fork-join pool, and max_threads for a thread pool.", {
-      "{{pool}}": perPool("cleave_pool_active_threads"),
+      "{{pool}}": sumBy("pool", `cleave_pool_active_threads{${pool}}`),
       "{{pool}} limit": threadLimit,
     }),
     graph("Utilisation", "percentunit", "Busy time as a share of the limit. Near 100% with CPU to spare, add threads with `cleave pool set`.", {

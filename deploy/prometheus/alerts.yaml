@@ -1,6 +1,13 @@
 groups:
   - name: cleave
     rules:
+      # 1 for each daemon, with a `store` label: its own instance, or "shared". Nodes that share a
+      # store all report its whole backlog, so alerts about queues fire once for each store.
+      - record: cleave:store:info
+        expr: >
+          label_replace(cleave_store_shared == 1, "store", "shared", "", "")
+          or label_replace(1 - cleave_store_shared == 1, "store", "$1", "instance", "(.*)")
+
       - alert: CleaveDown
         expr: up{job="cleave"} == 0 or absent(up{job="cleave"})
         for: 2m
@@ -20,8 +27,12 @@ groups:
       - alert: CleaveQueueNearlyFull
         # A pool grows past core_threads only once its queue is full, so that alone is no fault.
         expr: >
-          cleave_pool_queued_jobs / (cleave_pool_queue_capacity_jobs > 0) > 0.8
-          and (cleave_pool_threads >= cleave_pool_max_threads or cleave_pool_paused == 1)
+          max without (instance, pod) (
+            (
+              cleave_pool_queued_jobs / (cleave_pool_queue_capacity_jobs > 0) > 0.8
+              and (cleave_pool_threads >= cleave_pool_max_threads or cleave_pool_paused == 1)
+            ) * on (job, instance) group_left (store) cleave:store:info
+          )
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -39,9 +50,14 @@ groups:
 
       - alert: CleavePoolStalled
         expr: >
-          cleave_pool_oldest_queued_seconds > 900 and cleave_pool_paused == 0
-          unless sum without (kind, state) (rate(cleave_jobs_finished_total[15m])) > 0
-          unless sum without (kind, state) (rate(cleave_batch_items_total[15m])) > 0
+          max without (instance, pod) (
+            (cleave_pool_oldest_queued_seconds > 900 and cleave_pool_paused == 0)
+            * on (job, instance) group_left (store) cleave:store:info
+          )
+          unless max without (instance, pod, kind, state) (
+            (rate(cleave_jobs_finished_total[15m]) > 0 or rate(cleave_batch_items_total[15m]) > 0)
+            * on (job, instance) group_left (store) cleave:store:info
+          )
         for: 1m
         labels: {severity: critical}
         annotations:

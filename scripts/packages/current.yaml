@@ -9,6 +9,7 @@ dependencies:
   - libabseil=20260526.0
   - libgrpc=1.83.1
   - libhwy=1.4.0
+  - libpq=16.15  # Later ones require ICU.
   - libprotobuf=7.35.1
   - libsqlite=3.54.1=*_100  # The build without ICU, which would add 40 MB to the image.
   - openssl=3.6.5

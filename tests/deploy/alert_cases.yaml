@@ -47,28 +47,29 @@ tests:
   - name: a full queue counts once its pool cannot grow, and a hand-off never does
     interval: 1m
     input_series:
-      - {series: 'cleave_pool_queued_jobs{pool="full"}', values: 9x20}
-      - {series: 'cleave_pool_queue_capacity_jobs{pool="full"}', values: 10x20}
-      - {series: 'cleave_pool_threads{pool="full"}', values: 4x20}
-      - {series: 'cleave_pool_max_threads{pool="full"}', values: 4x20}
-      - {series: 'cleave_pool_queued_jobs{pool="growing"}', values: 10x20}
-      - {series: 'cleave_pool_queue_capacity_jobs{pool="growing"}', values: 10x20}
-      - {series: 'cleave_pool_threads{pool="growing"}', values: 2x20}
-      - {series: 'cleave_pool_max_threads{pool="growing"}', values: 4x20}
-      - {series: 'cleave_pool_queued_jobs{pool="roomy"}', values: 7x20}
-      - {series: 'cleave_pool_queue_capacity_jobs{pool="roomy"}', values: 10x20}
-      - {series: 'cleave_pool_threads{pool="roomy"}', values: 4x20}
-      - {series: 'cleave_pool_max_threads{pool="roomy"}', values: 4x20}
-      - {series: 'cleave_pool_queued_jobs{pool="handoff"}', values: 1x20}
-      - {series: 'cleave_pool_queue_capacity_jobs{pool="handoff"}', values: 0x20}
-      - {series: 'cleave_pool_threads{pool="handoff"}', values: 4x20}
-      - {series: 'cleave_pool_max_threads{pool="handoff"}', values: 4x20}
+      - {series: 'cleave_store_shared{instance="a"}', values: 0x20}
+      - {series: 'cleave_pool_queued_jobs{instance="a", pool="full"}', values: 9x20}
+      - {series: 'cleave_pool_queue_capacity_jobs{instance="a", pool="full"}', values: 10x20}
+      - {series: 'cleave_pool_threads{instance="a", pool="full"}', values: 4x20}
+      - {series: 'cleave_pool_max_threads{instance="a", pool="full"}', values: 4x20}
+      - {series: 'cleave_pool_queued_jobs{instance="a", pool="growing"}', values: 10x20}
+      - {series: 'cleave_pool_queue_capacity_jobs{instance="a", pool="growing"}', values: 10x20}
+      - {series: 'cleave_pool_threads{instance="a", pool="growing"}', values: 2x20}
+      - {series: 'cleave_pool_max_threads{instance="a", pool="growing"}', values: 4x20}
+      - {series: 'cleave_pool_queued_jobs{instance="a", pool="roomy"}', values: 7x20}
+      - {series: 'cleave_pool_queue_capacity_jobs{instance="a", pool="roomy"}', values: 10x20}
+      - {series: 'cleave_pool_threads{instance="a", pool="roomy"}', values: 4x20}
+      - {series: 'cleave_pool_max_threads{instance="a", pool="roomy"}', values: 4x20}
+      - {series: 'cleave_pool_queued_jobs{instance="a", pool="handoff"}', values: 1x20}
+      - {series: 'cleave_pool_queue_capacity_jobs{instance="a", pool="handoff"}', values: 0x20}
+      - {series: 'cleave_pool_threads{instance="a", pool="handoff"}', values: 4x20}
+      - {series: 'cleave_pool_max_threads{instance="a", pool="handoff"}', values: 4x20}
     alert_rule_test:
       - {alertname: CleaveQueueNearlyFull, eval_time: 4m}
       - alertname: CleaveQueueNearlyFull
         eval_time: 5m
         exp_alerts:
-          - exp_labels: {severity: warning, pool: full}
+          - exp_labels: {severity: warning, pool: full, store: a}
             exp_annotations:
               summary: The queue of pool full is over 80% full
               action: Add threads or capacity with `cleave pool set`, or slow the clients.
@@ -92,23 +93,24 @@ tests:
   - name: a pool is not stalled while it is paused, or finishes jobs or items
     interval: 1m
     input_series:
-      - {series: 'cleave_pool_oldest_queued_seconds{pool="stuck"}', values: 0+60x20}
-      - {series: 'cleave_pool_paused{pool="stuck"}', values: 0x20}
-      - {series: 'cleave_jobs_finished_total{pool="stuck", kind="k", state="succeeded"}', values: 7x20}
-      - {series: 'cleave_pool_oldest_queued_seconds{pool="paused"}', values: 0+60x20}
-      - {series: 'cleave_pool_paused{pool="paused"}', values: 1x20}
-      - {series: 'cleave_pool_oldest_queued_seconds{pool="jobs"}', values: 0+60x20}
-      - {series: 'cleave_pool_paused{pool="jobs"}', values: 0x20}
-      - {series: 'cleave_jobs_finished_total{pool="jobs", kind="k", state="succeeded"}', values: 0+1x20}
-      - {series: 'cleave_pool_oldest_queued_seconds{pool="items"}', values: 0+60x20}
-      - {series: 'cleave_pool_paused{pool="items"}', values: 0x20}
-      - {series: 'cleave_batch_items_total{pool="items", kind="k", state="succeeded"}', values: 0+1x20}
+      - {series: 'cleave_store_shared{instance="a"}', values: 0x20}
+      - {series: 'cleave_pool_oldest_queued_seconds{instance="a", pool="stuck"}', values: 0+60x20}
+      - {series: 'cleave_pool_paused{instance="a", pool="stuck"}', values: 0x20}
+      - {series: 'cleave_jobs_finished_total{instance="a", pool="stuck", kind="k", state="succeeded"}', values: 7x20}
+      - {series: 'cleave_pool_oldest_queued_seconds{instance="a", pool="paused"}', values: 0+60x20}
+      - {series: 'cleave_pool_paused{instance="a", pool="paused"}', values: 1x20}
+      - {series: 'cleave_pool_oldest_queued_seconds{instance="a", pool="jobs"}', values: 0+60x20}
+      - {series: 'cleave_pool_paused{instance="a", pool="jobs"}', values: 0x20}
+      - {series: 'cleave_jobs_finished_total{instance="a", pool="jobs", kind="k", state="succeeded"}', values: 0+1x20}
+      - {series: 'cleave_pool_oldest_queued_seconds{instance="a", pool="items"}', values: 0+60x20}
+      - {series: 'cleave_pool_paused{instance="a", pool="items"}', values: 0x20}
+      - {series: 'cleave_batch_items_total{instance="a", pool="items", kind="k", state="succeeded"}', values: 0+1x20}
     alert_rule_test:
       - {alertname: CleavePoolStalled, eval_time: 16m}
       - alertname: CleavePoolStalled
         eval_time: 17m
         exp_alerts:
-          - exp_labels: {severity: critical, pool: stuck}
+          - exp_labels: {severity: critical, pool: stuck, store: a}
             exp_annotations:
               summary: Pool stuck has jobs queued and has finished nothing for 15 minutes
               action: Find the stuck jobs with `cleave top`, cancel them, and give their kind a timeout.
@@ -160,3 +162,31 @@ tests:
             exp_annotations:
               summary: The configuration file differs from what is running
               action: Fix the error that the log names and reload, or the next start may fail.
+
+  - name: nodes that share a store alert once, and are not stalled while one of them works
+    interval: 1m
+    input_series:
+      - {series: 'cleave_store_shared{instance="a"}', values: 1x20}
+      - {series: 'cleave_store_shared{instance="b"}', values: 1x20}
+      - {series: 'cleave_pool_queued_jobs{instance="a", pool="full"}', values: 9x20}
+      - {series: 'cleave_pool_queued_jobs{instance="b", pool="full"}', values: 9x20}
+      - {series: 'cleave_pool_queue_capacity_jobs{instance="a", pool="full"}', values: 10x20}
+      - {series: 'cleave_pool_queue_capacity_jobs{instance="b", pool="full"}', values: 10x20}
+      - {series: 'cleave_pool_threads{instance="a", pool="full"}', values: 4x20}
+      - {series: 'cleave_pool_threads{instance="b", pool="full"}', values: 4x20}
+      - {series: 'cleave_pool_max_threads{instance="a", pool="full"}', values: 4x20}
+      - {series: 'cleave_pool_max_threads{instance="b", pool="full"}', values: 4x20}
+      - {series: 'cleave_pool_paused{instance="a", pool="full"}', values: 0x20}
+      - {series: 'cleave_pool_paused{instance="b", pool="full"}', values: 0x20}
+      - {series: 'cleave_pool_oldest_queued_seconds{instance="a", pool="full"}', values: 0+60x20}
+      - {series: 'cleave_pool_oldest_queued_seconds{instance="b", pool="full"}', values: 0+60x20}
+      - {series: 'cleave_jobs_finished_total{instance="b", pool="full"}', values: 0+1x20}
+    alert_rule_test:
+      - {alertname: CleavePoolStalled, eval_time: 19m}
+      - alertname: CleaveQueueNearlyFull
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, pool: full, store: shared}
+            exp_annotations:
+              summary: The queue of pool full is over 80% full
+              action: Add threads or capacity with `cleave pool set`, or slow the clients.

@@ -20,7 +20,7 @@ def test_alerts_fire_when_they_should():
 
 def test_every_alert_has_a_case_an_action_and_a_line_in_the_manual():
     manual = (ROOT / "docs/monitoring.md").read_text()
-    for rule in RULES:
+    for rule in (rule for rule in RULES if "alert" in rule):
         assert f"alertname: {rule['alert']}\n" in CASES.read_text()
         assert f"`{rule['alert']}`" in manual
         assert rule["annotations"]["action"]

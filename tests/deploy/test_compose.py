@@ -1,16 +1,15 @@
 import json
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 from harness import ROOT, run_program
+from servers import require
 
 
 def compose_config(password):
-    if not shutil.which("docker-compose"):
-        pytest.skip("needs docker-compose, from scripts/packages/tools.yaml")
+    require("docker-compose")
     return subprocess.run(
         ["docker-compose", "--env-file", os.devnull, "--profile=demo", "config", "--format=json"],
         cwd=ROOT / "deploy/compose",

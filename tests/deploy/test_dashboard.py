@@ -5,33 +5,21 @@ import http.client
 import json
 import os
 import re
-import signal
-import socket
-import subprocess
 import urllib.parse
 
 import pytest
 from harness import BIN_DIR, ROOT, TIMEOUT, Daemon, wait_until
 from harness.programs import environment
+from servers import assert_promql, free_port, running
 
 DASHBOARD = json.loads((ROOT / "deploy/grafana/dashboards/cleave.json").read_text())
 PANELS = [panel for panel in DASHBOARD["panels"] if panel["type"] != "row"]
 QUERIES = [(panel["title"], target) for panel in PANELS for target in panel["targets"]]
 
 
-@contextlib.contextmanager
-def running(*command, **options):
-    with subprocess.Popen(command, start_new_session=True, **options) as process:
-        try:
-            yield
-        finally:
-            os.killpg(process.pid, signal.SIGKILL)
-
-
 class Prometheus:
     def __init__(self):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.address = f"127.0.0.1:{free.getsockname()[1]}"
+        self.address = f"127.0.0.1:{free_port()}"
 
     def get(self, path, **parameters):
         """None until the server is ready."""
@@ -118,3 +106,17 @@ def test_every_query_obeys_the_menus(prometheus, variables):
         assert not prometheus.series(query["expr"], variables | {"instance": "other"}), title
         one_pool = prometheus.series(query["expr"], variables | {"pool": "io"})
         assert all(labels.get("pool", "io") == "io" for labels in one_pool), title
+
+
+def test_a_shared_backlog_is_counted_once():
+    # Nodes a and b share a store with 10 jobs queued; c and d have 1 and 2 in stores of their own.
+    nodes = {"a": (1, 10), "b": (1, 10), "c": (0, 1), "d": (0, 2)}
+    series = {}
+    for node, (shared, jobs) in nodes.items():
+        series[f'cleave_store_shared{{instance="{node}"}}'] = shared
+        series[f'cleave_pool_queued_jobs{{instance="{node}", pool="io"}}'] = jobs
+        series[f'cleave_pool_waiting_jobs{{instance="{node}", pool="io"}}'] = jobs
+    queries = [query["expr"] for title, query in QUERIES if title == "Queued jobs"]
+    assert len(queries) == 2
+    for expr in queries:
+        assert_promql(expand(expr, {"instance": ".+", "pool": "io"}), series, '{pool="io"}', 13)
