@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 #include <sqlite3.h>
@@ -106,6 +107,12 @@ void Database::TryWrite(bool sync, FunctionRef<void()> body) {
 }
 
 void Database::Shrink() { Checkpoint(SQLITE_CHECKPOINT_TRUNCATE); }
+
+void Database::Rest() {
+  reserve_->Refill();
+  const int64_t changes = sqlite3_total_changes64(db_.handle());
+  if (std::exchange(changes_at_rest_, changes) == changes) sqlite3_db_release_memory(db_.handle());
+}
 
 bool Database::Checkpoint(int mode) {
   if (sqlite3_wal_checkpoint_v2(db_.handle(), "main", mode, nullptr, nullptr) == SQLITE_OK) {

@@ -46,7 +46,9 @@ class Database {
 
   // Shrinks the files to what the database needs now, unless a reader is in the way.
   void Shrink();
-  void RefillReserve() { reserve_->Refill(); }
+  // For when upkeep is done: refills the reserve and, if nothing has been written since the last
+  // call, frees the page cache.
+  void Rest();
 
  private:
   void TryWrite(bool sync, FunctionRef<void()> body);
@@ -59,6 +61,7 @@ class Database {
   Connection db_;
   std::optional<Reserve> reserve_;
   std::optional<bool> syncing_;
+  int64_t changes_at_rest_ = 0;
   bool in_doubt_ = false;
   // After a failed sync, the kernel may never write the pages that it held, though it still serves
   // them. Commits that followed such a hole in the log would be lost, so it is emptied first.

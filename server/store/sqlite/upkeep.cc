@@ -133,7 +133,7 @@ bool Tidy(Database& database, BlobFolder& blobs, Time cutoff) {
     return RepeatBriefly([&] { return ExpireBlock(database.connection(), cutoff); });
   };
   if (RemoveAndSweep(database, blobs, expire) || Vacuum(database)) return true;
-  database.RefillReserve();
+  database.Rest();
   return false;
 }
 

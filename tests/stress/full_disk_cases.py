@@ -1,0 +1,103 @@
+"""A disk that is really full. test_full_disk.py mounts it and names it in SMALL_DISK."""
+
+import errno
+import os
+import shutil
+import time
+from pathlib import Path
+
+import calls
+import grpc
+import pytest
+from harness import pb, wait_until
+from ledger import CONFIG, Ledger
+
+DISK = Path(os.environ["SMALL_DISK"])
+FILLER = DISK / "filler"
+
+
+@pytest.fixture
+def d(daemon):
+    FILLER.unlink(missing_ok=True)
+    shutil.rmtree(DISK / "data", ignore_errors=True)
+    return daemon(CONFIG, data_dir=DISK / "data")
+
+
+def fill_disk():
+    with FILLER.open("ab", buffering=0) as filler, pytest.raises(OSError) as full:
+        while True:
+            filler.write(bytes(1 << 16))
+    assert full.value.errno == errno.ENOSPC
+
+
+def wait_for_refusals(d):
+    wait_until(lambda: "full" in calls.problem(d), "health to report the disk")
+    assert d.metrics()("cleave_accepting_jobs") == 0
+    with pytest.raises(grpc.RpcError) as refused:
+        d.submit("echo")
+    assert refused.value.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+    assert "disk" in refused.value.details()
+
+
+def wait_for_service(d):
+    wait_until(lambda: not calls.problem(d), lambda: f"an end to: {calls.problem(d)}")
+
+
+def test_another_program_fills_the_disk_under_load(d, rng, length):
+    for _ in range(length(2, 30)):
+        ledger = Ledger(d)
+        with ledger.load(rng):
+            time.sleep(rng.uniform(0.01, 0.2))
+            fill_disk()
+            wait_for_refusals(d)
+            if rng.random() < 0.5:
+                d.kill()
+            else:
+                d.stop(hurry=True)
+        FILLER.unlink()
+        d.start()
+        ledger.audit()
+        for job in calls.list_jobs(d):
+            calls.delete(d, job.id)
+
+
+def test_service_resumes_by_itself(d, rng):
+    ledger = Ledger(d)
+    ledger.run_each_task_once(rng)
+    fill_disk()
+    wait_for_refusals(d)
+    assert not ledger.attempt(ledger.large(rng))
+    FILLER.unlink()
+    wait_for_service(d)
+    ledger.audit()
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_accepted_jobs_finish_on_a_full_disk(d, restart):
+    d.pools.PausePool(pb.PausePoolRequest(name="io"))
+    inputs = [b"%d " % number * 50 for number in range(500)]
+    accepted = calls.stream(d, [pb.JobSpec(kind="echo", input=data) for data in inputs])
+    if restart:
+        d.stop()
+    fill_disk()
+    if restart:
+        d.start()
+    wait_for_refusals(d)
+    d.pools.ResumePool(pb.ResumePoolRequest(name="io"))
+    assert [d.wait_job(outcome.id).output for outcome in accepted] == inputs
+
+
+@pytest.mark.parametrize("size", [200_000, 1_500_000])
+def test_deleting_makes_room_on_a_disk_that_jobs_filled(d, size):
+    ids = []
+    with pytest.raises(grpc.RpcError) as refused:
+        while True:
+            ids.append(calls.upload(d, pb.JobSpec(kind="echo"), bytes(size)).id)
+    assert refused.value.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+    fill_disk()
+    wait_for_refusals(d)
+    for id in ids:
+        d.cancel(id)
+        calls.delete(d, id)
+    wait_for_service(d)
+    assert d.submit("echo", "again", wait=True).output == b"again"
