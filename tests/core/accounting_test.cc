@@ -108,6 +108,10 @@ TEST_P(AccountingTest, EveryTaskMeetsOneFate) {
   if (saturated) {
     EXPECT_EQ(on_pool, stats.queue_capacity);
   }
+  if (rejection == Rejection::kDiscardOldest && condition == Condition::kRunning &&
+      queue != QueueType::kSynchronous) {
+    for (const Ledger& entry : ledger) EXPECT_TRUE(entry.future.valid());
+  }
   if (rejection == Rejection::kBlock && condition == Condition::kRunning) {
     EXPECT_EQ(on_pool, kAllTasks);
   }

@@ -20,6 +20,7 @@ int Increment(int x) { return x + 1; }
 
 TEST(FutureTest, TheFirstCompletionWins) {
   const Promise<int> promise;
+  EXPECT_THROW(promise.SetError(std::exception_ptr()), std::invalid_argument);
   EXPECT_TRUE(promise.SetValue(1));
   EXPECT_FALSE(promise.SetValue(2));
   EXPECT_FALSE(promise.SetError(Boom()));

@@ -1,5 +1,7 @@
 // Random trees of Joins and Scopes, with errors and stop requests, against a serial evaluation.
 
+#include <algorithm>
+#include <optional>
 #include <random>
 #include <vector>
 

@@ -177,8 +177,8 @@ TEST_F(ThreadPoolTest, APausedPoolQueuesAndStartsNothing) {
 }
 
 TEST_F(ThreadPoolTest, ABacklogWaitsForPrestart) {
-  std::vector<Task> backlog;
-  for (int i = 0; i < 4; ++i) backlog.emplace_back(gate.Blocker());
+  std::vector<Task> backlog(4);
+  for (Task& task : backlog) task = gate.Blocker();
   pool.emplace(ExecutorOptions{.core_threads = 3}, std::move(backlog));
   EXPECT_EQ(pool->Stats().threads, 0);
   EXPECT_EQ(pool->Stats().queued, 4);

@@ -81,9 +81,13 @@ bool ThreadPoolExecutor::Execute(Task task, int priority) {
     queue_.AwaitRoom(settled, deadline);
     if (!task) return true;
     lock.lock();
+  } else if (policy == Rejection::kDiscardOldest && !crew_.closed()) {
+    evicted = queue_.EvictOldest(crew_.available());
+    // The threads may have emptied the queue since Admit looked.
+    if (!evicted && Admit(task, priority, wakeup)) return true;
   }
 
-  rejected_.fetch_add(1, std::memory_order_relaxed);
+  ++rejected_;
   if (policy == Rejection::kDiscard) return false;
   if (crew_.closed()) ThrowRejected();
   if (policy == Rejection::kCallerRuns) {
@@ -91,13 +95,11 @@ bool ThreadPoolExecutor::Execute(Task task, int priority) {
     task();
     return true;
   }
-  if (policy == Rejection::kDiscardOldest && (evicted = queue_.EvictOldest(crew_.available()))) {
-    // One for one, even if the queue is above a capacity that was lowered.
-    queue_.TryPush(task, priority, kUnbounded, 0);
-    crew_.Notify(wakeup);
-    return true;
-  }
-  ThrowRejected();
+  if (!evicted) ThrowRejected();
+  // One for one, even if the queue is above a capacity that was lowered.
+  queue_.TryPush(task, priority, kUnbounded, 0);
+  crew_.Notify(wakeup);
+  return true;
 }
 
 void ThreadPoolExecutor::ThrowRejected() const {
@@ -200,7 +202,7 @@ ExecutorStats ThreadPoolExecutor::Stats() const {
           .queued = counts.queued,
           .queue_capacity = capacity(),
           .completed = counts.completed,
-          .rejected = rejected_.load(std::memory_order_relaxed),
+          .rejected = rejected_,
           .paused = crew_.paused()};
 }
 

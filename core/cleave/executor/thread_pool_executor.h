@@ -8,7 +8,6 @@
 // unless it is handed back by ShutdownNow, EvictOldest or RemoveFirst.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -117,7 +116,7 @@ class ThreadPoolExecutor final : public Executor {
   ExecutorOptions options_;  // Guarded by the crew's mutex, but for the name and the hooks.
   mutable internal::WorkQueue queue_;
   mutable internal::Crew crew_;
-  std::atomic<uint64_t> rejected_{0};
+  uint64_t rejected_ = 0;  // Guarded by the crew's mutex.
 };
 
 }  // namespace cleave

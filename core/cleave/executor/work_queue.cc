@@ -131,7 +131,9 @@ inline Task WorkQueue::Next() {
 Task WorkQueue::Take() {
   const std::lock_guard lock(mutex_);
   Task task = Next();
-  if (task) Add(running_, 1);
+  if (!task) return {};
+  Add(running_, 1);
+  WakeSubmitters();
   return task;
 }
 

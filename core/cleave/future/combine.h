@@ -52,13 +52,13 @@ Stored<T> ValueOf(Future<T> future) {
 // Every value, in the order of `inputs`, or the first error as soon as it happens. Gives a
 // Future<std::vector<T>>, or a Future<void>.
 template <typename T>
-auto WhenAll(std::vector<Future<T>> inputs) {
+auto WhenAll(const std::vector<Future<T>>& inputs) {
   const internal::AllSucceed all(inputs.size());
   for (const Future<T>& input : inputs) all.Watch(input);
   if constexpr (std::is_void_v<T>) {
     return all.future();
   } else {
-    return all.future().Then([inputs = std::move(inputs)] {
+    return all.future().Then([inputs = inputs] {
       std::vector<T> values;
       values.reserve(inputs.size());
       for (const Future<T>& input : inputs) values.push_back(internal::ValueOf(input));

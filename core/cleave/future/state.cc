@@ -2,6 +2,7 @@
 
 #include <list>
 #include <mutex>
+#include <stdexcept>
 #include <utility>
 
 #include "cleave/base/errors.h"
@@ -59,6 +60,7 @@ void FutureCore::Publish(std::exception_ptr error) {
 }
 
 bool FutureCore::Fail(std::exception_ptr error) {
+  if (!error) throw std::invalid_argument("a promise cannot fail with a null exception_ptr");
   if (!Claim()) return false;
   Publish(std::move(error));
   return true;
