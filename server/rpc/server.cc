@@ -62,8 +62,11 @@ void CheckCredentials(const RpcConfig& config) { rpc::ReadCredentials(config); }
 struct RpcServer::Parts {
   Parts(const RpcLimits& limits, std::filesystem::path data_dir, Engine& engine)
       : data_dir(std::move(data_dir)),
-        backend{engine, {"calls", limits.calls}, {"uploads", limits.uploads}, limits.reply_buffer} {
-  }
+        backend{.engine = engine,
+                .calls = {"calls (limits.calls)", limits.calls},
+                .anonymous_calls = {"calls without credentials", 256},
+                .uploads = {"uploads (limits.uploads)", limits.uploads},
+                .reply_buffer = limits.reply_buffer} {}
 
   ~Parts() {
     if (server) server->Shutdown(std::chrono::system_clock::time_point());

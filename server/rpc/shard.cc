@@ -51,9 +51,7 @@ Detached Shard::Serve() {
     grpc::Status status;
     Quota::Slot slot;
     try {
-      Authorize(call, method);
-      // A busy server is not a sick one, and strangers must not use up its clients' share.
-      if (method.role != Role::kNone) slot = shared_.backend.calls.Take();
+      slot = Admit(call, method);
       co_await method.handler(call, shared_.backend);
     } catch (...) {
       status = ToStatus(CurrentError());
@@ -67,9 +65,13 @@ Detached Shard::Serve() {
   SettleIfIdle();
 }
 
-void Shard::Authorize(Call& call, const Method& method) const {
+Quota::Slot Shard::Admit(Call& call, const Method& method) const {
   const Role role = shared_.gate.RoleOf(call.context());
-  if (role >= method.role) return;
+  if (role >= method.role) {
+    if (role == Role::kNone) return shared_.backend.anonymous_calls.Take();
+    // A busy server is not a sick one, so a health check is answered regardless.
+    return method.role == Role::kNone ? nullptr : shared_.backend.calls.Take();
+  }
   if (role == Role::kNone) {
     throw RpcError(grpc::UNAUTHENTICATED, "UNAUTHENTICATED",
                    "the call has no token or client certificate that this server accepts; use a "

@@ -11,6 +11,7 @@
 #include "cleave/base/thread.h"
 #include "server/rpc/access/gate.h"
 #include "server/rpc/methods.h"
+#include "server/rpc/services/quota.h"
 #include "server/rpc/transport/call.h"
 
 namespace cleave::rpc {
@@ -40,7 +41,8 @@ class Shard {
 
  private:
   Detached Serve();
-  void Authorize(Call& call, const Method& method) const;
+  // Throws RpcError unless the caller may call `method` now.
+  Quota::Slot Admit(Call& call, const Method& method) const;
   void SettleIfIdle();
 
   const std::shared_ptr<Loop> loop_;

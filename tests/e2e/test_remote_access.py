@@ -1,12 +1,14 @@
 """TLS, tokens, client certificates and roles."""
 
+import contextlib
 import json
 import stat
 
 import grpc
 import pytest
 from google.protobuf import descriptor_pool
-from harness import ROOT, TIMEOUT, Daemon, pb, run_program
+from harness import ROOT, TIMEOUT, Daemon, pb, run_program, wait_until
+from harness.calls import Requests
 from harness.remote import OWN_CONNECTION, access_of, grpcurl, make_certificate, tls_channel
 
 TLS = ["--listen", "127.0.0.1:0"]
@@ -75,6 +77,19 @@ def test_every_method_needs_its_role(guarded, transport, method):
 
 def test_a_health_check_needs_no_role(guarded):
     assert code_of(guarded["tls"], "/grpc.health.v1.Health/Check") == "OK"
+
+
+def test_strangers_calls_are_bounded_apart_from_clients(daemon):
+    d = daemon(TOKENS + "\nlimits: {calls: 200}", args=PLAIN, files=TOKEN_FILES)
+    channel, check = plain_channel(d), "/grpc.health.v1.Health/Check"
+    with contextlib.ExitStack() as stack:
+        silent = (stack.enter_context(Requests()) for _ in range(257))
+        calls = [channel.stream_unary(check).future(requests) for requests in silent]
+        d.wait_for_metric("cleave_rpcs_total", 1, method="Check")
+        [refusal] = wait_until(lambda: [call.exception() for call in calls if call.done()])
+        assert "256 calls without credentials" in refusal.details()
+        assert code_of(channel, check, SUBMIT) == "OK"
+        assert role_of(channel, SUBMIT) == "submit"
 
 
 def test_the_access_file_is_all_that_a_client_needs(daemon):

@@ -114,12 +114,13 @@ v1::JobEvent JobEventOf(const JobRecord& job) {
   return event;
 }
 
-Async SendOutput(Call& call, Engine& engine, const JobRecord& job, uint64_t offset, int field) {
+Async SendOutput(Call& call, Engine& engine, JobRecord& job, uint64_t offset, int field) {
   Bytes output;
   const ScopeExit unmap([&] {
     if (output.file) call.DestroyOffLoop(std::move(output));
   });
   co_await call.OffLoop([&] { output = engine.ReadOutput(job); });
+  job.status.output.file = nullptr;
   if (offset > output.size) {
     throw std::invalid_argument("offset " + std::to_string(offset) + " is past the output's " +
                                 std::to_string(output.size) + " bytes");

@@ -21,8 +21,9 @@ ItemPlace StartOf(const v1::ReadItemsRequest& request, JobId id);
 
 v1::JobEvent JobEventOf(const JobRecord& job);
 
-// Sends the job's output from `offset`, as messages that hold only the bytes field `field`.
-Async SendOutput(Call& call, Engine& engine, const JobRecord& job, uint64_t offset, int field);
+// Sends the job's output from `offset`, as messages that hold only the bytes field `field`. Takes
+// over the output's file, if `job` has one.
+Async SendOutput(Call& call, Engine& engine, JobRecord& job, uint64_t offset, int field);
 
 // Follows a job of which `job` is the latest news: its changes, a batch's results from `place` or a
 // single job's output, and the final job.

@@ -17,6 +17,8 @@ namespace cleave::rpc {
 struct Backend {
   Engine& engine;
   Quota calls;
+  // Of callers without a role, who must not use up the share of those with one.
+  Quota anonymous_calls;
   Quota uploads;
   uint64_t reply_buffer;
 };

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <memory>
 #include <string>
-#include <string_view>
 
 #include "server/rpc/services/errors.h"
 
@@ -18,22 +17,22 @@ class Quota {
  public:
   using Slot = std::unique_ptr<Quota, GiveBack>;
 
-  // `name` is the key in the `limits` section.
-  Quota(std::string name, size_t limit) : name_(std::move(name)), limit_(limit) {}
+  // `what` is such as "calls (limits.calls)".
+  Quota(std::string what, size_t limit) : what_(std::move(what)), limit_(limit) {}
 
   // Throws RpcError when there is none.
   Slot Take() {
     Slot slot(this);
     if (taken_.fetch_add(1, std::memory_order_relaxed) < limit_) return slot;
     RpcError error(grpc::RESOURCE_EXHAUSTED, "SERVER_BUSY",
-                   "the server has " + std::to_string(limit_) + " " + name_ +
-                       " in progress, which is limits." + name_ + "; try again later");
+                   "the server is at its limit of " + std::to_string(limit_) + " " + what_ +
+                       "; try again later");
     error.retry_delay = std::chrono::seconds(1);
     throw error;
   }
 
  private:
-  const std::string name_;
+  const std::string what_;
   const size_t limit_;
   std::atomic<size_t> taken_ = 0;
 };

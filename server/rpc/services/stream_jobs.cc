@@ -19,6 +19,9 @@ class JobStream {
  public:
   JobStream(Call& call, Backend& backend)
       : call_(call), backend_(backend), outcomes_(call, backend.engine) {}
+  ~JobStream() {
+    if (!spilled_.empty()) call_.DestroyOffLoop(std::move(spilled_));
+  }
 
   Async Run() {
     call_.StartRead();
@@ -75,7 +78,10 @@ class JobStream {
 
   void TakeRequest() {
     // A reused message parses without allocating, but keeps the most that it ever held.
-    if (next_ > 16 << 10) request_ = v1::StreamJobsRequest();
+    if (call_.bytes_received() > renew_after_) {
+      request_ = v1::StreamJobsRequest();
+      renew_after_ = call_.bytes_received() + kMemoryLimit;
+    }
     closed_ = !call_.TakeMessage(request_);
     if (closed_) {
       request_.Clear();
@@ -108,6 +114,7 @@ class JobStream {
   v1::StreamJobsRequest request_;
   // The first spec of `request_` that has not been submitted.
   int next_ = 0;
+  uint64_t renew_after_ = kMemoryLimit;
   bool closed_ = false;
   std::vector<Submission> submissions_;
   // Older than the messages in `outcomes_`.

@@ -37,11 +37,9 @@ Async ReceiveUpload(Call& call, Backend& backend, Upload& upload) {
   co_await call.Receive(request);
   upload.wait = request.wait();
   upload.unordered = request.unordered();
-  uint64_t received = 0;
   do {
     call.StartRead();
-    received += request.ByteSizeLong();
-    if (!on_disk && received > kMemoryLimit) on_disk = backend.uploads.Take();
+    if (!on_disk && call.bytes_received() > kMemoryLimit) on_disk = backend.uploads.Take();
     co_await call.OffLoopIf(on_disk != nullptr, add);
     co_await call.Until([&call] { return !call.reading(); });
   } while (call.TakeMessage(request));

@@ -39,6 +39,7 @@ bool Call::TakeMessage(Message& message) {
   if (!read_.ok) return false;
   grpc::ByteBuffer received;
   received.Swap(&received_);
+  bytes_received_ += received.Length();
   grpc::ProtoBufferReader reader(&received);
   if (!reader.status().ok() || !message.ParseFromZeroCopyStream(&reader)) {
     throw std::invalid_argument("the request is not a valid " + std::string(message.GetTypeName()) +

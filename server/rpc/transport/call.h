@@ -64,6 +64,8 @@ class Call {
   bool reading() const { return read_.pending; }
   // After a read: its message, or false at the end of the client's stream.
   bool TakeMessage(Message& message);
+  // Of all the messages taken.
+  uint64_t bytes_received() const { return bytes_received_; }
   // Reads the first message, which the client must send.
   Async Receive(Message& request);
   // A read fails alike when the client closes its side and when it breaks off. This waits to know
@@ -127,6 +129,7 @@ class Call {
   grpc::GenericServerContext context_;
   grpc::GenericServerAsyncReaderWriter stream_{&context_};
   grpc::ByteBuffer received_;
+  uint64_t bytes_received_ = 0;
   std::optional<grpc::Alarm> alarm_;
   Operation arrival_{*this}, read_{*this}, write_{*this}, timer_{*this}, end_{*this};
   bool replied_ = false;
