@@ -7,6 +7,7 @@ add_library(
   library/input.cc
   library/job_stream.cc
   library/messages.cc
+  library/nodes.cc
   library/refusal.cc
   library/upload.cc
   library/utf8.cc)

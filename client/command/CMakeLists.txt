@@ -21,4 +21,3 @@ set_target_properties(cleave PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(cleave PRIVATE CLEAVE_VERSION="${PROJECT_VERSION}")
 # Optimising CLI11 any further costs many seconds, for code that runs once.
 set_source_files_properties(parser.cc PROPERTIES COMPILE_OPTIONS -Og)
-install(TARGETS cleave)

@@ -49,7 +49,7 @@ ExitStatus ForEachJob(const Arguments& arguments, FunctionRef<ExitStatus(const J
 
 std::string StateLine(const Job& job, const Arguments& arguments) {
   if (arguments.json) return ToJson(job).Line();
-  return fmt::format("{} {}\n", job.id, Printable(Situation(job)));
+  return Printable(job.id + ' ' + Situation(job)) + '\n';
 }
 
 ExitStatus StatusCommand(Client& client, const Arguments& arguments) {

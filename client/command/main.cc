@@ -35,7 +35,7 @@ ExitStatus Execute(const std::vector<std::string>& words) {
   Options& options = arguments.connection;
   options.max_in_flight = arguments.concurrency;
   options.on_outage = [patience = FormatDuration(options.reconnect_timeout)] {
-    Warn(fmt::format("the server has gone away; waiting up to {} for it to return", patience));
+    Warn(fmt::format("the server is unavailable; trying again for up to {}", patience));
   };
   // Never destroyed: shutting gRPC down takes longer than a small job does.
   static Client& client = *new Client(options);

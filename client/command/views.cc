@@ -139,7 +139,9 @@ std::string ProgressOf(const Job& job) {
 }
 
 std::string Situation(const Job& job) {
-  const std::string detail = job.state == State::kWaiting ? job.wait_reason : ProgressOf(job);
+  if (job.state == State::kWaiting && !job.wait_reason.empty())
+    return "waiting for " + job.wait_reason;
+  const std::string detail = ProgressOf(job);
   return fmt::format("{}{}{}", Name(job.state), detail.empty() ? "" : ": ", detail);
 }
 
@@ -180,8 +182,9 @@ Table JobTable() {
 
 void AddRow(Table& table, const Job& job) {
   constexpr size_t kLongestNote = 60;
-  std::string note = job.failure ? job.failure->message : job.wait_reason;
-  if (note.empty()) note = Pairs(job.labels);
+  std::string note = Pairs(job.labels);
+  if (job.state == State::kWaiting) note = Situation(job);
+  if (job.failure) note = job.failure->message;
   const std::string_view shown = Clip(note, kLongestNote);
   table.Add({job.id, job.kind, job.pool, std::string(Name(job.state)), LocalTime(job.create_time),
              RunTime(job), ProgressOf(job),

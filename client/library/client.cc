@@ -155,11 +155,11 @@ Job Client::Wait(const JobId& id, Duration timeout) {
   auto request = ForJob<v1::WaitJobRequest>(id);
   const Deadline deadline = DeadlineAfter(timeout);
   v1::Job job;
-  parts_->connection.Persist(Repeat::kYes, [&](grpc::ClientContext& context) {
+  parts_->connection.Persist(Repeat::kYes, [&](grpc::ClientContext& context, Node& node) {
     if (deadline != kNever) {
       Encode(std::max(deadline - Clock::now(), Duration(1)), *request.mutable_timeout());
     }
-    return parts_->connection.jobs().WaitJob(&context, request, &job);
+    return node.jobs().WaitJob(&context, request, &job);
   });
   return Decode(job);
 }
@@ -175,8 +175,8 @@ void Client::ReadLog(const JobId& id, bool follow,
   // An attempt, and an offset in its log. Every call starts from the top.
   using Place = std::pair<uint32_t, uint64_t>;
   Place shown;
-  parts_->connection.Persist(Repeat::kYes, [&](grpc::ClientContext& context) {
-    const auto stream = parts_->connection.jobs().ReadLog(&context, request);
+  parts_->connection.Persist(Repeat::kYes, [&](grpc::ClientContext& context, Node& node) {
+    const auto stream = node.jobs().ReadLog(&context, request);
     Place end;
     for (v1::ReadLogResponse message; stream->Read(&message);) {
       LogChunk chunk{message.attempt(), message.cut_bytes(), message.text()};
@@ -222,9 +222,9 @@ Job Client::Retry(const JobId& id, const std::string& request_id) {
 void Client::Delete(const JobId& id) {
   const auto request = ForJob<v1::DeleteJobRequest>(id);
   int attempts = 0;
-  parts_->connection.Persist(Repeat::kYes, [&](grpc::ClientContext& context) {
+  parts_->connection.Persist(Repeat::kYes, [&](grpc::ClientContext& context, Node& node) {
     google::protobuf::Empty response;
-    const grpc::Status status = parts_->connection.jobs().DeleteJob(&context, request, &response);
+    const grpc::Status status = node.jobs().DeleteJob(&context, request, &response);
     // An attempt that was cut off may have done it.
     return ++attempts > 1 && status.error_code() == grpc::NOT_FOUND ? grpc::Status::OK : status;
   });

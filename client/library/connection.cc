@@ -3,10 +3,9 @@
 #include <optional>
 #include <random>
 #include <thread>
+#include <utility>
 
 #include <fmt/format.h>
-#include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
 
 #include "client/library/refusal.h"
 #include "util/text.h"
@@ -15,40 +14,25 @@
 namespace cleave::client {
 namespace {
 
-constexpr std::chrono::seconds kGreetingTimeout{15};
 constexpr std::chrono::milliseconds kRetryPause{50};
-// A call that lasts this long has met a working server, so its end begins a new outage.
-constexpr std::chrono::seconds kSteadyCall{1};
 
-std::shared_ptr<grpc::Channel> OpenChannel(const Endpoint& endpoint) {
-  grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  arguments.SetInt(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1);
-  arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
-  // Persist decides what is repeated, and gRPC's own retries would keep a copy of each message.
-  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
-  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
-  // Notices a server that has vanished during a long wait.
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000);
-  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-
-  auto credentials = grpc::InsecureChannelCredentials();
-  if (endpoint.transport == Endpoint::Transport::kTls) {
-    credentials = grpc::SslCredentials({endpoint.ca, endpoint.key, endpoint.cert});
-    if (!endpoint.server_name.empty()) arguments.SetSslTargetNameOverride(endpoint.server_name);
-  }
-  return grpc::CreateCustomChannel(endpoint.target, credentials, arguments);
+// Whether a call lasted long enough to have met a working server, so that its end begins a new
+// outage. A store that is away can take a while to be given up on.
+bool WasSteady(Duration lasted, const v1::Refusal& refusal) {
+  return lasted > std::chrono::seconds(refusal.reason() == "STORE_UNAVAILABLE" ? 30 : 1);
 }
 
-std::string_view Advice(const Endpoint& endpoint) {
-  if (endpoint.transport == Endpoint::Transport::kSocket) {
+// gRPC's account of a failed connection ends with the cause.
+std::string_view CauseIn(std::string_view account) {
+  const size_t colon = account.rfind(": ");
+  return colon == std::string_view::npos ? account : account.substr(colon + 2);
+}
+
+std::string_view Advice(Transport transport) {
+  if (transport == Transport::kSocket) {
     return "start cleaved, or name another server with --server or CLEAVE_SERVER";
   }
-  if (endpoint.transport == Endpoint::Transport::kPlain) {
+  if (transport == Transport::kPlain) {
     return "check that cleaved listens there without TLS";
   }
   return "check that cleaved listens there, and give its current access.yaml with --access or "
@@ -67,8 +51,8 @@ std::string NewRequestPrefix() {
 Connection::Connection(Options options)
     : options_(std::move(options)),
       endpoint_(FindEndpoint(options_.server, options_.access_file)),
-      channel_(OpenChannel(endpoint_)),
-      stubs_(channel_, channel_, channel_),
+      job_nodes_(endpoint_, /*balanced=*/true),
+      other_nodes_(endpoint_, /*balanced=*/false),
       request_prefix_(NewRequestPrefix()) {
   Greet();
 }
@@ -78,60 +62,71 @@ void Connection::Prepare(grpc::ClientContext& context) const {
 }
 
 void Connection::Greet() {
-  grpc::ClientContext context;
-  Prepare(context);
-  context.set_deadline(std::chrono::system_clock::now() + kGreetingTimeout);
-  v1::ServerStatus server;
-  const grpc::Status status = std::get<v1::Server::Stub>(stubs_).GetStatus(&context, {}, &server);
-  served_ = server.problem().empty();
-  if (status.ok()) return;
-  const v1::Refusal refusal = RefusalOf(status);
+  const std::chrono::seconds timeout(job_nodes_.size() == 1 ? 15 : 3);
+  bool answered = false;
+  v1::Refusal refusal;
+  for (size_t i = 0; i < job_nodes_.size() && !served_; ++i) {
+    Node& node = job_nodes_.Upcoming(i);
+    grpc::ClientContext context;
+    Prepare(context);
+    context.set_deadline(std::chrono::system_clock::now() + timeout);
+    v1::ServerStatus server;
+    const auto status = std::get<v1::Server::Stub>(node.stubs).GetStatus(&context, {}, &server);
+    if (refusal.reason().empty()) refusal = RefusalOf(status);
+    answered |= status.ok();
+    served_ = status.ok() && server.problem().empty();
+    if (!served_) node.Avoid();
+  }
+  if (answered) return;
   if (!refusal.reason().empty()) std::rethrow_exception(ErrorOf(refusal));
-  // gRPC's account of a failed connection ends with the cause.
-  const std::string_view account = refusal.message();
-  const size_t colon = account.rfind(": ");
-  const auto cause = colon == std::string_view::npos ? account : account.substr(colon + 2);
   throw Unavailable(fmt::format("no server answers at {} ({}); {}", Printable(address()),
-                                Printable(cause), Advice(endpoint_)));
+                                Printable(CauseIn(refusal.message())),
+                                Advice(endpoint_.addresses[0].transport)));
 }
 
-void Connection::Persist(Repeat repeat, FunctionRef<grpc::Status(grpc::ClientContext&)> attempt) {
+void Connection::Persist(Nodes& nodes, Repeat repeat, Attempt attempt) {
+  // Of the present outage, if there is one.
   std::optional<Deadline> give_up;
-  // A call that gets one chance does not spend it on a connection that is known to be down.
-  if (repeat == Repeat::kNo && channel_->GetState(false) != GRPC_CHANNEL_READY) {
-    AwaitServer(DeadlineAfter(options_.reconnect_timeout));
-  }
+  bool announced = false;
   while (true) {
+    Node* node = nodes.Choose();
+    if (node == nullptr && give_up) {
+      if (!std::exchange(announced, true) && options_.on_outage) options_.on_outage();
+      std::this_thread::sleep_for(kRetryPause);
+    }
+    if (node == nullptr)
+      node = nodes.Await(give_up.value_or(DeadlineAfter(options_.reconnect_timeout)));
+    if (node == nullptr) {
+      throw Unavailable(fmt::format("the server at {} went away and was not back after {}",
+                                    Printable(address()),
+                                    FormatDuration(options_.reconnect_timeout)));
+    }
+
     const Deadline start = Clock::now();
     grpc::ClientContext context;
     Prepare(context);
-    const grpc::Status status = attempt(context);
+    const grpc::Status status = attempt(context, *node);
     if (status.ok()) break;
     const v1::Refusal refusal = RefusalOf(status);
     if (!IsOutage(refusal)) std::rethrow_exception(ErrorOf(refusal));
-    const bool steady = Clock::now() - start > kSteadyCall;
-    if (repeat == Repeat::kNo || !(served_ || steady)) {
+
+    node->Avoid();
+    const bool steady = WasSteady(Clock::now() - start, refusal);
+    if (steady) served_ = true;
+    if (!give_up || steady) {
+      give_up = DeadlineAfter(options_.reconnect_timeout);
+      announced = false;
+    }
+    if (repeat == Repeat::kNo || !served_ || Clock::now() >= *give_up) {
       if (refusal.reason().empty()) throw Lost();
       std::rethrow_exception(ErrorOf(refusal));
     }
-    served_ = true;
-    if (!give_up || steady) {
-      give_up = DeadlineAfter(options_.reconnect_timeout);
-      if (options_.on_outage) options_.on_outage();
-    }
-    std::this_thread::sleep_for(kRetryPause);
-    AwaitServer(*give_up);
   }
-  if (!served_.load(std::memory_order_relaxed)) served_ = true;
+  if (!served_) served_ = true;
 }
 
-void Connection::AwaitServer(Deadline deadline) {
-  while (Clock::now() < deadline) {
-    // gRPC makes progress with a connection only while some thread waits in it.
-    if (channel_->WaitForConnected(std::chrono::system_clock::now() + kRetryPause)) return;
-  }
-  throw Unavailable(fmt::format("the server at {} went away and was not back after {}",
-                                Printable(address()), FormatDuration(options_.reconnect_timeout)));
+bool Connection::has_stand_ins() const {
+  return endpoint_.addresses.size() > 1 || endpoint_.addresses[0].transport != Transport::kSocket;
 }
 
 Unavailable Connection::Lost() const {

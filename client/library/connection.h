@@ -1,21 +1,19 @@
-// The channel to one server, and the rule for calls that lose it. For any thread.
+// The way to a server, or to any of its nodes, and the rule for calls that lose it. For any thread.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <tuple>
+#include <type_traits>
 
-#include <grpcpp/channel.h>
 #include <grpcpp/client_context.h>
 
 #include "cleave/base/function_ref.h"
 #include "cleave/client/client.h"
 #include "cleave/v1/jobs.grpc.pb.h"
-#include "cleave/v1/pools.grpc.pb.h"
-#include "cleave/v1/server.grpc.pb.h"
 #include "client/library/endpoint.h"
+#include "client/library/nodes.h"
 
 namespace cleave::client {
 
@@ -26,20 +24,24 @@ inline Repeat RepeatFor(const JobSpec& spec) { return spec.ephemeral ? Repeat::k
 
 class Connection {
  public:
-  // Throws unless the server answers and accepts the credentials.
+  // Makes one call. The call is cancelled if it throws.
+  using Attempt = FunctionRef<grpc::Status(grpc::ClientContext&, Node&)>;
+
+  // Throws unless a node answers and accepts the credentials.
   explicit Connection(Options options);
 
-  // Makes the call in `attempt` until it succeeds, waiting out restarts of the server. Throws the
-  // error for any other status. The call is cancelled if `attempt` throws.
-  void Persist(Repeat repeat, FunctionRef<grpc::Status(grpc::ClientContext&)> attempt);
+  // Attempts a call about jobs until it succeeds, moving to other nodes and waiting out restarts.
+  // Throws the error for any status but an outage.
+  void Persist(Repeat repeat, Attempt attempt) { Persist(job_nodes_, repeat, attempt); }
 
   // Persists with a unary method.
   template <typename Stub, typename Request, typename Response>
   Response Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
                 const Request& request, Repeat repeat = Repeat::kYes) {
     Response response;
-    Persist(repeat, [&](grpc::ClientContext& context) {
-      return (std::get<Stub>(stubs_).*method)(&context, request, &response);
+    Nodes& nodes = std::is_same_v<Stub, v1::Jobs::Stub> ? job_nodes_ : other_nodes_;
+    Persist(nodes, repeat, [&](grpc::ClientContext& context, Node& node) {
+      return (std::get<Stub>(node.stubs).*method)(&context, request, &response);
     });
     return response;
   }
@@ -51,19 +53,20 @@ class Connection {
   // The error for a job or request that an outage has ended.
   Unavailable Lost() const;
 
-  const std::string& address() const { return endpoint_.address; }
-  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
-  v1::Jobs::Stub& jobs() { return std::get<v1::Jobs::Stub>(stubs_); }
+  // Whether another node might stand in for one that is shutting down.
+  bool has_stand_ins() const;
+  const std::string& address() const { return endpoint_.server; }
 
  private:
+  void Persist(Nodes& nodes, Repeat repeat, Attempt attempt);
   void Prepare(grpc::ClientContext& context) const;
   void Greet();
-  void AwaitServer(Deadline deadline);
 
   const Options options_;
   const Endpoint endpoint_;
-  const std::shared_ptr<grpc::Channel> channel_;
-  std::tuple<v1::Jobs::Stub, v1::Pools::Stub, v1::Server::Stub> stubs_;
+  Nodes job_nodes_;
+  // Pools and health belong to one node, so their calls do not wander.
+  Nodes other_nodes_;
   // A server that was already refusing jobs when first met is not waited for.
   std::atomic<bool> served_{false};
 

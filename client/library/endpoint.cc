@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <yaml-cpp/yaml.h>
@@ -31,8 +32,8 @@ Endpoint ReadAccessFile(const std::filesystem::path& path) {
   static constexpr std::array<std::string_view, 6> kKeys = {"server", "server_name", "ca",
                                                             "token",  "cert",        "key"};
   Endpoint endpoint;
-  const std::array fields = {&endpoint.address, &endpoint.server_name, &endpoint.ca,
-                             &endpoint.token,   &endpoint.cert,        &endpoint.key};
+  const std::array fields = {&endpoint.server, &endpoint.server_name, &endpoint.ca,
+                             &endpoint.token,  &endpoint.cert,        &endpoint.key};
   // The parser's own messages are left out, as are unknown keys: either may quote a secret.
   const auto refuse = [&](const YAML::Mark& mark, std::string_view problem) {
     return InvalidRequest(fmt::format("{}:{}: {}; copy access.yaml from the server's data folder",
@@ -89,19 +90,19 @@ std::string HostTarget(std::string_view host_port) {
   return fmt::format("dns:///{}", host_port);
 }
 
-void ParseAddress(Endpoint& endpoint) {
+Address ParseAddress(std::string_view address) try {
   constexpr std::string_view kUnix = "unix:";
   constexpr std::string_view kPlain = "plain://";
-  const std::string_view address = endpoint.address;
   if (address.starts_with(kUnix)) {
-    endpoint.target = SocketTarget(address.substr(kUnix.size()));
-  } else if (address.starts_with(kPlain)) {
-    endpoint.transport = Endpoint::Transport::kPlain;
-    endpoint.target = HostTarget(address.substr(kPlain.size()));
-  } else {
-    endpoint.transport = Endpoint::Transport::kTls;
-    endpoint.target = HostTarget(address);
+    return {SocketTarget(address.substr(kUnix.size())), Transport::kSocket};
   }
+  if (address.starts_with(kPlain)) {
+    return {HostTarget(address.substr(kPlain.size())), Transport::kPlain};
+  }
+  return {HostTarget(address), Transport::kTls};
+} catch (const std::invalid_argument& error) {
+  throw InvalidRequest(
+      fmt::format("{} is not a server's address: {}", Quote(address), error.what()));
 }
 
 }  // namespace
@@ -110,15 +111,14 @@ Endpoint FindEndpoint(std::string server, std::filesystem::path access_file) {
   if (access_file.empty()) access_file = Variable("CLEAVE_ACCESS");
   if (server.empty()) server = Variable("CLEAVE_SERVER");
   Endpoint endpoint = access_file.empty() ? Endpoint() : ReadAccessFile(access_file);
-  if (!server.empty()) endpoint.address = std::move(server);
-  if (endpoint.address.empty()) {
-    endpoint.address = "unix:" + (DefaultDataDir() / "cleave.sock").string();
+  if (!server.empty()) endpoint.server = std::move(server);
+  if (endpoint.server.empty()) {
+    endpoint.server = "unix:" + (DefaultDataDir() / "cleave.sock").string();
+    endpoint.addresses = {ParseAddress(endpoint.server)};
+    return endpoint;
   }
-  try {
-    ParseAddress(endpoint);
-  } catch (const std::invalid_argument& error) {
-    throw InvalidRequest(
-        fmt::format("{} is not a server's address: {}", Quote(endpoint.address), error.what()));
+  for (const auto address : absl::StrSplit(endpoint.server, ',')) {
+    endpoint.addresses.push_back(ParseAddress(std::string(absl::StripAsciiWhitespace(address))));
   }
   return endpoint;
 }

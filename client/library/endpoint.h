@@ -3,17 +3,22 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace cleave::client {
 
-struct Endpoint {
-  enum class Transport { kSocket, kTls, kPlain };
+enum class Transport { kSocket, kTls, kPlain };
 
-  // As the user would write it.
-  std::string address;
+struct Address {
   // As gRPC takes it.
   std::string target;
   Transport transport = Transport::kSocket;
+};
+
+struct Endpoint {
+  // The addresses as the user wrote them, with commas between.
+  std::string server;
+  std::vector<Address> addresses;
 
   // The rest is from the access file, and any of it may be empty.
   std::string server_name;

@@ -8,24 +8,24 @@ namespace cleave::client {
 
 Job Follower::Submit(Upload& upload, bool wait, Repeat repeat) {
   bool cut_off = false;
-  connection_.Persist(repeat, [&](grpc::ClientContext& context) {
+  connection_.Persist(repeat, [&](grpc::ClientContext& context, Node& node) {
     if (job_) {
       cut_off = true;
       return grpc::Status::OK;
     }
-    return Send(context, upload);
+    return Send(context, node, upload);
   });
   if (!job_) throw Error("the server ended the upload without naming a job");
   if (cut_off && wait) Resume(JobId(job_->id));
   return *job_;
 }
 
-grpc::Status Follower::Send(grpc::ClientContext& context, Upload& upload) {
+grpc::Status Follower::Send(grpc::ClientContext& context, Node& node, Upload& upload) {
   upload.Rewind();
   // Input that is slow to begin does not hold one of the server's places for uploads.
   const v1::UploadJobRequest* message = &upload.Next();
   context.set_initial_metadata_corked(true);
-  const auto stream = connection_.jobs().UploadJob(&context);
+  const auto stream = node.jobs().UploadJob(&context);
   for (uint64_t bytes = 0;; message = &upload.Next()) {
     if (observer_.on_upload) observer_.on_upload(bytes, upload.done());
     grpc::WriteOptions options;
@@ -59,8 +59,8 @@ void Follower::Resume(const JobId& id) {
 void Follower::Watch(const JobId& id) {
   v1::WatchJobRequest request;
   request.set_id(id);
-  connection_.Persist(Repeat::kYes, [&](grpc::ClientContext& context) {
-    const auto stream = connection_.jobs().WatchJob(&context, request);
+  connection_.Persist(Repeat::kYes, [&](grpc::ClientContext& context, Node& node) {
+    const auto stream = node.jobs().WatchJob(&context, request);
     for (v1::Job job; stream->Read(&job);) OnJob(job);
     return stream->Finish();
   });
@@ -69,9 +69,9 @@ void Follower::Watch(const JobId& id) {
 void Follower::Download(const JobId& id) {
   v1::DownloadOutputRequest request;
   request.set_id(id);
-  connection_.Persist(Repeat::kYes, [&](grpc::ClientContext& context) {
+  connection_.Persist(Repeat::kYes, [&](grpc::ClientContext& context, Node& node) {
     request.set_offset(output_shown_);
-    const auto stream = connection_.jobs().DownloadOutput(&context, request);
+    const auto stream = node.jobs().DownloadOutput(&context, request);
     for (v1::DownloadOutputResponse piece; stream->Read(&piece);) OnOutput(piece.chunk());
     return stream->Finish();
   });
@@ -81,10 +81,10 @@ void Follower::ReadItems(const JobId& id) {
   v1::ReadItemsRequest request;
   request.set_id(id);
   request.set_unordered(observer_.unordered);
-  connection_.Persist(Repeat::kYes, [&](grpc::ClientContext& context) {
+  connection_.Persist(Repeat::kYes, [&](grpc::ClientContext& context, Node& node) {
     request.set_resume_token(resume_token_);
     received_ = {};
-    const auto stream = connection_.jobs().ReadItems(&context, request);
+    const auto stream = node.jobs().ReadItems(&context, request);
     for (v1::JobEvent event; stream->Read(&event);) OnEvent(event);
     return stream->Finish();
   });

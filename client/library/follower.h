@@ -29,7 +29,7 @@ class Follower {
     uint64_t bytes = 0;
   };
 
-  grpc::Status Send(grpc::ClientContext& context, Upload& upload);
+  grpc::Status Send(grpc::ClientContext& context, Node& node, Upload& upload);
   void Resume(const JobId& id);
   void Watch(const JobId& id);
   void Download(const JobId& id);

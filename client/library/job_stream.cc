@@ -87,17 +87,28 @@ Promise<Result> JobStream::Answer(Parcel& parcel, Entry& entry) {
 
 void JobStream::Flush() {
   if (stream_ == nullptr || writing_ || delivering_) return;
-  if (!unsent_.empty()) {
+  if (!unsent_.empty() && !outage_) {
     const Parcel& parcel = sent_.emplace(next_index_, std::move(unsent_.front())).first->second;
     unsent_.pop_front();
     next_index_ += parcel.entries.size();
     const grpc::Slice bytes(parcel.wire);
     writing_ = true;
     stream_->Write(grpc::ByteBuffer(&bytes, 1), &writing_);
-  } else if (closing_) {
+  } else if (closing_ || outage_) {
     writing_ = true;
     std::exchange(stream_, nullptr)->WritesDone(&writing_);
   }
+}
+
+// Hanging up would end ephemeral jobs. And a lone server that is shutting down is heard out, since
+// nobody else can report the jobs that it finishes.
+bool JobStream::ShouldHangUp() const {
+  if (!outage_ || (outage_->reason() == "SHUTTING_DOWN" && !connection_.has_stand_ins()))
+    return false;
+  return std::ranges::none_of(sent_, [](const auto& sent) {
+    return std::ranges::any_of(
+        sent.second.entries, [](const Entry& entry) { return entry.size > 0 && entry.ephemeral; });
+  });
 }
 
 void JobStream::Serve() {
@@ -108,13 +119,14 @@ void JobStream::Serve() {
       if (unsent_.empty()) return;
     }
     try {
-      connection_.Persist(Repeat::kYes, [&](grpc::ClientContext& context) {
-        const grpc::Status status = Converse(context);
+      connection_.Persist(Repeat::kYes, [&](grpc::ClientContext& context, Node& node) {
+        const grpc::Status status = Converse(context, node);
         if (!status.ok() && !IsOutage(RefusalOf(status))) return status;
         Requeue();
         const std::lock_guard lock(mutex_);
+        if (outage_ || !status.ok()) node.Avoid();
         if (unsent_.empty()) return grpc::Status::OK;
-        return status.ok() && !closing_ ? grpc::Status::CANCELLED : status;
+        return outage_ ? StatusOf(*outage_) : status;
       });
     } catch (...) {
       FailAll(std::current_exception());
@@ -122,15 +134,16 @@ void JobStream::Serve() {
   }
 }
 
-grpc::Status JobStream::Converse(grpc::ClientContext& context) {
+grpc::Status JobStream::Converse(grpc::ClientContext& context, Node& node) {
   grpc::CompletionQueue events;
   v1::StreamJobsResponse response;
   const auto stream =
-      grpc::TemplatedGenericStub<grpc::ByteBuffer, v1::StreamJobsResponse>(connection_.channel())
+      grpc::TemplatedGenericStub<grpc::ByteBuffer, v1::StreamJobsResponse>(node.channel)
           .PrepareCall(&context, "/cleave.v1.Jobs/StreamJobs", &events);
   std::unique_lock lock(mutex_);
   stream_ = stream.get();
   next_index_ = 0;
+  outage_.reset();
   writing_ = true;
   stream->StartCall(&writing_);
   stream->Read(&response, &response);
@@ -149,6 +162,7 @@ grpc::Status JobStream::Converse(grpc::ClientContext& context) {
     if (event == &writing_) writing_ = false;
     if (event == &response) reading = ok;
     if (!ok) stream_ = nullptr;
+    if (ShouldHangUp()) context.TryCancel();
     Flush();
   }
   lock.unlock();
@@ -171,9 +185,11 @@ void JobStream::Deliver(v1::StreamJobsResponse& response) {
       auto& [first, parcel] = *std::prev(after);
       if (outcome.index() - first >= parcel.entries.size()) continue;
       Entry& entry = parcel.entries[outcome.index() - first];
-      // A server that is shutting down will end the call, and the job goes to its successor.
-      const bool postponed = outcome.has_refusal() && IsOutage(outcome.refusal());
-      if (entry.size == 0 || (postponed && !entry.ephemeral)) continue;
+      if (entry.size == 0) continue;
+      if (outcome.has_refusal() && IsOutage(outcome.refusal())) {
+        outage_ = outcome.refusal();
+        if (!entry.ephemeral) continue;
+      }
       answered_.emplace_back(&outcome, Answer(parcel, entry));
       if (parcel.unanswered == 0) sent_.erase(std::prev(after));
     }

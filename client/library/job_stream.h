@@ -11,6 +11,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -55,7 +56,7 @@ class JobStream {
 
   // These run on `thread_`.
   void Serve();
-  grpc::Status Converse(grpc::ClientContext& context);
+  grpc::Status Converse(grpc::ClientContext& context, Node& node);
   void Deliver(v1::StreamJobsResponse& response);
   void Resolve(v1::Outcome& outcome, Promise<Result> promise);
   void Requeue();
@@ -65,6 +66,7 @@ class JobStream {
   char* Append(bool wait, size_t size, bool ephemeral, Promise<Result> promise);
   Promise<Result> Answer(Parcel& parcel, Entry& entry);
   void Flush();
+  bool ShouldHangUp() const;
 
   Connection& connection_;
   const size_t max_in_flight_;
@@ -85,6 +87,8 @@ class JobStream {
   // Continuations are running, and what they add is sent together when they are done.
   bool delivering_ = false;
   bool closing_ = false;
+  // Why the server has put off a job. The call then takes no more, and the next one gets that job.
+  std::optional<v1::Refusal> outage_;
   v1::StreamJobsRequest scratch_;
 
   std::vector<std::pair<v1::Outcome*, Promise<Result>>> answered_;

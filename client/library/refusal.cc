@@ -27,8 +27,17 @@ v1::Refusal RefusalOf(const grpc::Status& status) {
   return refusal;
 }
 
+grpc::Status StatusOf(const v1::Refusal& refusal) {
+  v1::ErrorInfo error;
+  error.set_reason(refusal.reason());
+  v1::Status details;
+  details.add_details()->PackFrom(error);
+  return {static_cast<grpc::StatusCode>(refusal.code()), refusal.message(),
+          details.SerializeAsString()};
+}
+
 bool IsOutage(const v1::Refusal& refusal) {
-  if (!refusal.reason().empty()) return refusal.reason() == "SHUTTING_DOWN";
+  if (!refusal.reason().empty()) return refusal.code() == grpc::UNAVAILABLE;
   // Which of these a broken connection gives depends on where the call had got to.
   return refusal.code() == grpc::UNAVAILABLE || refusal.code() == grpc::CANCELLED ||
          refusal.code() == grpc::UNKNOWN;

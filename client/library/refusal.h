@@ -10,8 +10,9 @@
 namespace cleave::client {
 
 v1::Refusal RefusalOf(const grpc::Status& status);
+grpc::Status StatusOf(const v1::Refusal& refusal);
 
-// Whether the server went away or is about to, rather than objecting to the request.
+// Whether the server or its store went away, or is about to: the request itself may be fine.
 bool IsOutage(const v1::Refusal& refusal);
 
 // One of the types in error.h.

@@ -1,8 +1,8 @@
 // A connection to a Cleave server. Every method may be called from any thread, by many at once.
 //
 // Requests that are refused throw one of the errors in error.h. Calls carry on through a restart of
-// the server: durable jobs are sent again under the same request id, so none is accepted twice, and
-// output, items and logs resume where they stopped.
+// the server or the loss of a node: durable jobs are sent again under the same request id, so none
+// is accepted twice, and output, items and logs resume where they stopped.
 #pragma once
 
 #include <chrono>
@@ -24,8 +24,8 @@
 namespace cleave::client {
 
 struct Options {
-  // unix:PATH, HOST:PORT (TLS) or plain://HOST:PORT. If empty: $CLEAVE_SERVER, the server that the
-  // access file names, or this user's own daemon.
+  // unix:PATH, HOST:PORT (TLS) or plain://HOST:PORT; for nodes that share a store, several with
+  // commas between. If empty: $CLEAVE_SERVER, what the access file says, or this user's own daemon.
   std::string server;
   // The access.yaml that a server writes. If empty: $CLEAVE_ACCESS, or none.
   std::filesystem::path access_file;

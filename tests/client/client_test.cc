@@ -1,0 +1,151 @@
+// Each suite is run against the server in $CLEAVE_SERVER, which test_library.py prepares for it.
+#include "cleave/client/client.h"
+
+#include <chrono>
+#include <set>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+namespace cleave::client {
+namespace {
+
+using std::chrono::milliseconds;
+
+std::string Patterned(size_t size) {
+  std::string bytes;
+  for (size_t i = 0; bytes.size() < size; ++i) bytes += std::to_string(i) + '\0';
+  return bytes.substr(0, size);
+}
+
+// Returns the ids of `count` echoes, each of which has its own input back.
+std::set<JobId> EchoMany(Client& client, const JobSpec& spec, int count) {
+  std::vector<Future<Result>> futures;
+  futures.reserve(count);
+  for (int i = 0; i < count; ++i) futures.push_back(client.RunAsync(spec, std::to_string(i)));
+  std::set<JobId> ids;
+  for (int i = 0; i < count; ++i) {
+    EXPECT_EQ(futures[i].Get().output, std::to_string(i));
+    ids.insert(futures[i].Get().id);
+  }
+  return ids;
+}
+
+TEST(Steady, ThreadsShareOneStream) {
+  Client client({.max_in_flight = 100});
+  std::vector<std::jthread> threads;
+  for (const bool ephemeral : {true, false, true, false}) {
+    threads.emplace_back([&client, ephemeral] {
+      EXPECT_EQ(EchoMany(client, {.kind = "echo", .ephemeral = ephemeral}, 500).size(),
+                ephemeral ? 1 : 500);
+    });
+  }
+}
+
+TEST(Steady, ARefusalOrFailureTouchesOnlyItsOwnFuture) {
+  Client client;
+  const auto unknown = client.RunAsync({.kind = "ehco"}, "");
+  const auto failed = client.RunAsync({.kind = "fib"}, "x");
+  const auto fine = client.RunAsync({.kind = "echo"}, "ok");
+  EXPECT_THROW(client.RunAsync({.kind = "echo", .labels = {{"a", "\xff"}}}, ""), InvalidRequest);
+  EXPECT_THROW(unknown.Get(), InvalidRequest);
+  EXPECT_EQ(failed.Get().state, State::kFailed);
+  EXPECT_TRUE(failed.Get().failure->bad_input);
+  EXPECT_EQ(fine.Get().output, "ok");
+}
+
+TEST(Steady, ASlowJobHoldsUpNoOther) {
+  Client client;
+  const JobSpec slow{.kind = "sleep", .request_id = "slow"};
+  const auto ended = client.RunAsync(slow, "1h");
+  const JobId id = client.SubmitAsync(slow, "1h").Get().id;
+  EXPECT_TRUE(client.RunAsync({.kind = "echo"}, "").Get().ok());
+  EXPECT_FALSE(IsFinal(client.Wait(id, milliseconds(1)).state));
+  client.Cancel(id);
+  EXPECT_EQ(ended.Get().state, State::kCancelled);
+}
+
+TEST(Steady, ContinuationsMaySubmitPastTheLimit) {
+  Client client({.max_in_flight = 1});
+  const auto chained = client.RunAsync({.kind = "sleep"}, "20ms").Then([&](const Result&) {
+    client.RunAsync({.kind = "echo"}, "first");
+    return client.RunAsync({.kind = "echo"}, "second");
+  });
+  EXPECT_EQ(chained.Get().output, "second");
+}
+
+TEST(Steady, DestructionCompletesEveryFuture) {
+  std::vector<Future<Result>> futures;
+  {
+    Client client;
+    futures = {client.RunAsync({.kind = "sleep"}, "20ms"),
+               client.RunAsync({.kind = "echo"}, Patterned(2 << 20))};
+  }
+  for (const auto& future : futures) EXPECT_TRUE(future.IsReady() && future.Get().ok());
+}
+
+TEST(Steady, AnySizeOfInputAndOutput) {
+  Client client;
+  for (const size_t size : {0, 512 << 10, (512 << 10) + 1, 5 << 20}) {
+    const std::string input = Patterned(size);
+    EXPECT_TRUE(client.Run({.kind = "echo"}, input).output == input) << size;
+    EXPECT_TRUE(client.RunAsync({.kind = "echo"}, input).Get().output == input) << size;
+  }
+  const std::string large = Patterned(3 << 20);
+  const JobSpec copy{.kind = "echo", .input_from = {client.Run({.kind = "echo"}, large).id}};
+  EXPECT_TRUE(client.Run(copy, "").output == large);
+  EXPECT_TRUE(client.RunAsync(copy, "").Get().output == large);
+}
+
+TEST(Steady, LargeItemsComeBackInPieces) {
+  const std::vector<std::string> items = {"a", Patterned(5 << 20), "", Patterned(1 << 20), "z"};
+  std::vector<std::string> outputs(items.size());
+  const auto gather = [&](std::span<ItemResult> results) {
+    for (const ItemResult& item : results) outputs[item.index] += item.output;
+  };
+  EXPECT_TRUE(Client().RunBatch({.kind = "echo"}, ItemsOf(items), {.on_items = gather}).ok());
+  EXPECT_TRUE(outputs == items);
+}
+
+TEST(Steady, ErrorsHaveTypes) {
+  Client client;
+  EXPECT_THROW(client.Get("999999999"), NotFound);
+  client.Run({.kind = "echo", .request_id = "once"}, "a");
+  EXPECT_THROW(client.Run({.kind = "echo", .request_id = "once"}, "b"), Conflict);
+  EXPECT_THROW(Client({.server = "no port"}), InvalidRequest);
+  EXPECT_THROW(Client({.server = client.address() + ".absent"}), Unavailable);
+
+  client.PausePool("tight");
+  const JobSpec tight{.kind = "echo", .pool = "tight"};
+  client.SubmitAsync(tight, "").Get();
+  try {
+    client.SubmitAsync(tight, "").Get();
+    ADD_FAILURE() << "a full queue took a job";
+  } catch (const Overloaded& error) {
+    EXPECT_EQ(error.reason(), "QUEUE_FULL");
+    EXPECT_GT(error.retry_delay().count(), 0);
+  }
+}
+
+TEST(Interrupted, EveryDurableJobIsAcceptedOnce) {
+  constexpr size_t kJobs = 3000;
+  Client client({.max_in_flight = 200});
+  EXPECT_EQ(EchoMany(client, {.kind = "echo"}, kJobs).size(), kJobs);
+  size_t stored = 0;
+  client.List({}, SIZE_MAX, [&](std::span<const Job> jobs) { stored += jobs.size(); });
+  EXPECT_EQ(stored, kJobs);
+}
+
+TEST(Abandoned, FuturesFailWhenTheServerStaysAway) {
+  Client client({.reconnect_timeout = milliseconds(100)});
+  const auto ephemeral = client.RunAsync({.kind = "sleep", .ephemeral = true}, "1h");
+  const auto durable = client.RunAsync({.kind = "sleep"}, "1h");
+  EXPECT_THROW(ephemeral.Get(), Unavailable);
+  EXPECT_THROW(durable.Get(), Unavailable);
+  EXPECT_THROW(client.Kinds(), Unavailable);
+}
+
+}  // namespace
+}  // namespace cleave::client
