@@ -31,9 +31,10 @@ class File:
             before = old[index * BLOCK : (index + 1) * BLOCK]
             self.dirty.setdefault(block, self.abandoned.pop(block, before))
 
-    def cut_power(self, path, rng):
+    def cut_power(self, path, rng, survival):
         # Blocks reach the disk in any order, but a truncation happens whole or not at all.
-        survival = rng.choice([0, 1] if self.truncated else [0, 0, 0.5, 0.95])
+        if survival is None:
+            survival = rng.choice([0, 1] if self.truncated else [0, 0, 0.5, 0.95])
         lost = {block: old for block, old in self.dirty.items() if rng.random() >= survival}
         keeps_size = self.size is None or rng.random() < survival
         size = path.stat().st_size if keeps_size else self.size
@@ -49,7 +50,7 @@ class Disk:
     def __init__(self, daemon):
         self._daemon = daemon
         self._journal = daemon.dir / "journal"
-        daemon.data_dir.mkdir(mode=0o700)
+        daemon.data_dir.mkdir(mode=0o700, exist_ok=True)
         daemon.env |= {
             "LD_PRELOAD": BIN_DIR / "libfaulty_disk.so",
             "DISK_ROOT": daemon.data_dir.resolve(),
@@ -74,10 +75,11 @@ class Disk:
             at += RECORD.size + length
             # A record that the kill cut short is of a call that was never made.
             if at <= len(journal):
-                self._apply(event, inode, size, range(first, end), journal[at - length : at])
+                self.apply(event, inode, size, range(first, end), journal[at - length : at])
 
-    def cut_power(self, rng):
-        """Drops, from a dead daemon's folder, some or all of what it had not synced."""
+    def cut_power(self, rng, survival=None):
+        """Drops, from a dead daemon's folder, what it had not synced. Each such block stays with
+        the chance `survival`, which is by default chosen for each file."""
         self.catch_up()
         for folder in self._folders():
             for path in list(folder.iterdir()):
@@ -86,10 +88,10 @@ class Disk:
                 if path.name not in self._names.get(folder.stat().st_ino, ()):
                     path.unlink()
                 elif file := self._files.pop(path.stat().st_ino, None):
-                    file.cut_power(path, rng)
+                    file.cut_power(path, rng, survival)
         self._settle()
 
-    def _apply(self, event, inode, size, blocks, payload):
+    def apply(self, event, inode, size, blocks, payload):
         file = self._files.setdefault(inode, File())
         if event in (WRITE, TRUNCATE):
             # A new file, which may have the number of one that was removed.

@@ -6,10 +6,10 @@ import shutil
 import time
 from pathlib import Path
 
-import calls
-import grpc
+import api
 import pytest
 from harness import pb, wait_until
+from harness.calls import refused, stream
 from ledger import CONFIG, Ledger
 
 DISK = Path(os.environ["SMALL_DISK"])
@@ -31,16 +31,14 @@ def fill_disk():
 
 
 def wait_for_refusals(d):
-    wait_until(lambda: "full" in calls.problem(d), "health to report the disk")
+    wait_until(lambda: "full" in api.problem(d), "health to report the disk")
     assert d.metrics()("cleave_accepting_jobs") == 0
-    with pytest.raises(grpc.RpcError) as refused:
+    with refused("RESOURCE_EXHAUSTED", "DISK_FULL", saying="disk"):
         d.submit("echo")
-    assert refused.value.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
-    assert "disk" in refused.value.details()
 
 
 def wait_for_service(d):
-    wait_until(lambda: not calls.problem(d), lambda: f"an end to: {calls.problem(d)}")
+    wait_until(lambda: not api.problem(d), lambda: f"an end to: {api.problem(d)}")
 
 
 def test_another_program_fills_the_disk_under_load(d, rng, length):
@@ -57,8 +55,8 @@ def test_another_program_fills_the_disk_under_load(d, rng, length):
         FILLER.unlink()
         d.start()
         ledger.audit()
-        for job in calls.list_jobs(d):
-            calls.delete(d, job.id)
+        for job in api.list_jobs(d):
+            api.delete(d, job.id)
 
 
 def test_service_resumes_by_itself(d, rng):
@@ -76,7 +74,7 @@ def test_service_resumes_by_itself(d, rng):
 def test_accepted_jobs_finish_on_a_full_disk(d, restart):
     d.pools.PausePool(pb.PausePoolRequest(name="io"))
     inputs = [b"%d " % number * 50 for number in range(500)]
-    accepted = calls.stream(d, [pb.JobSpec(kind="echo", input=data) for data in inputs])
+    accepted = stream(d.jobs, [pb.JobSpec(kind="echo", input=data) for data in inputs], wait=False)
     if restart:
         d.stop()
     fill_disk()
@@ -90,14 +88,13 @@ def test_accepted_jobs_finish_on_a_full_disk(d, restart):
 @pytest.mark.parametrize("size", [200_000, 1_500_000])
 def test_deleting_makes_room_on_a_disk_that_jobs_filled(d, size):
     ids = []
-    with pytest.raises(grpc.RpcError) as refused:
+    with refused("RESOURCE_EXHAUSTED", "DISK_FULL"):
         while True:
-            ids.append(calls.upload(d, pb.JobSpec(kind="echo"), bytes(size)).id)
-    assert refused.value.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+            ids.append(api.upload(d, pb.JobSpec(kind="echo"), bytes(size)).id)
     fill_disk()
     wait_for_refusals(d)
     for id in ids:
         d.cancel(id)
-        calls.delete(d, id)
+        api.delete(d, id)
     wait_for_service(d)
     assert d.submit("echo", "again", wait=True).output == b"again"

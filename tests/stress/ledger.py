@@ -4,13 +4,16 @@ import collections
 import contextlib
 import itertools
 import random
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from types import SimpleNamespace
 
-import calls
+import api
 import grpc
-from harness import pb, wait_until
+from harness import TIMEOUT, pb, wait_until
+from harness.calls import MIB, stream
 
 # `relay` is not pure, so it is marked as running on disk before it runs, unlike the built-in kinds.
 CONFIG = "kinds: {relay: {pool: io, command: [cat]}}"
@@ -82,7 +85,7 @@ class Ledger:
         seed = rng.random()
 
         def data():
-            return random.Random(seed).randbytes(calls.MIB + 5000)
+            return random.Random(seed).randbytes(MIB + 5000)
 
         return [self._add(rng, {"kind": "echo"}, large_input=data, output=data)]
 
@@ -126,10 +129,10 @@ class Ledger:
 
     # Sending them.
 
-    def attempt(self, task):
+    def attempt(self, task, node=None):
         """Returns whether the task was carried through."""
         try:
-            if self._send(task):
+            if self._send(task, node or self.d):
                 return True
         except grpc.RpcError as error:
             if error.code() not in PASSING_FAULTS:
@@ -137,45 +140,54 @@ class Ledger:
         self._unsettled.append(task)
         return False
 
-    def _send(self, task):
+    def _send(self, task, node):
         if len(task) > 1:
-            outcomes = calls.stream(self.d, [entry.spec for entry in task], task[0].wait)
+            outcomes = stream(node.jobs, [entry.spec for entry in task], task[0].wait)
             for entry, outcome in zip(task, outcomes, strict=True):
                 if not outcome.HasField("refusal"):
                     entry.note(outcome)
             return not any(outcome.HasField("refusal") for outcome in outcomes)
         [entry] = task
         if entry.large_input:
-            entry.note(calls.upload(self.d, entry.spec, entry.large_input()))
+            entry.note(api.upload(node, entry.spec, entry.large_input()))
         else:
-            entry.note(self.d.jobs.SubmitJob(pb.SubmitJobRequest(spec=entry.spec), calls.TIMEOUT))
+            entry.note(node.jobs.SubmitJob(pb.SubmitJobRequest(spec=entry.spec), TIMEOUT))
         if entry.state == pb.JOB_STATE_CANCELLED:
-            entry.note(self.d.cancel(entry.id))
+            entry.note(node.jobs.CancelJob(pb.CancelJobRequest(id=entry.id), TIMEOUT))
         elif entry.wait:
-            entry.note(self.d.wait_job(entry.id))
+            entry.note(node.jobs.WaitJob(pb.WaitJobRequest(id=entry.id), TIMEOUT))
         return True
 
-    def _work(self, rng):
-        while True:
-            try:
-                task = self._unsettled.popleft()
-            except IndexError:
-                task = rng.choices(list(self._mix), list(self._mix.values()))[0](rng)
-            if not self.attempt(task):
-                return
+    def _work(self, address, rng, stop):
+        # A channel of its own, which outlives the daemon and soon finds the next one.
+        options = [("grpc.use_local_subchannel_pool", 1)]
+        options += [(f"grpc.{bound}_reconnect_backoff_ms", 100) for bound in ("initial", "max")]
+        with grpc.insecure_channel(address, options) as channel:
+            node = SimpleNamespace(jobs=pb.JobsStub(channel))
+            while not stop.is_set():
+                try:
+                    task = self._unsettled.popleft()
+                except IndexError:
+                    task = rng.choices(list(self._mix), list(self._mix.values()))[0](rng)
+                if not self.attempt(task, node):
+                    stop.wait(0.05)
 
     @contextlib.contextmanager
-    def load(self, rng, clients=4):
-        """Keeps the daemon busy. The block must end with the daemon dead or refusing jobs."""
-        with ThreadPoolExecutor(clients) as pool:
-            workers = [pool.submit(self._work, random.Random(rng.random())) for _ in range(clients)]
+    def load(self, rng, nodes=None):
+        """Keeps the daemon busy from four clients, or each of `nodes` from one."""
+        nodes = nodes or [self.d] * 4
+        stop = threading.Event()
+        with ThreadPoolExecutor(len(nodes)) as pool:
+            clients = [
+                pool.submit(self._work, node.address, random.Random(rng.random()), stop)
+                for node in nodes
+            ]
             try:
                 yield
-            except BaseException:
-                self.d.channel.close()
-                raise
-        for worker in workers:
-            worker.result()
+            finally:
+                stop.set()
+        for client in clients:
+            client.result()
 
     def run_each_task_once(self, rng):
         for make in self._mix:
@@ -210,9 +222,9 @@ class Ledger:
             if not self._was_blamed_for_crashes(entry, job):
                 assert job.state == entry.state, job
             if job.state == pb.JOB_STATE_SUCCEEDED:
-                assert calls.output(self.d, job) == entry.output(), f"wrong output: job {job.id}"
+                assert api.output(self.d, job) == entry.output(), f"wrong output: job {job.id}"
             ended[pb.JobState.Name(job.state)] += 1
-        listed = sorted(job.id for job in calls.list_jobs(self.d))
+        listed = sorted(job.id for job in api.list_jobs(self.d))
         assert listed == sorted(entry.id for entry in self.entries), "a job was invented"
         return ended
 

@@ -5,8 +5,10 @@ import itertools
 import random
 import time
 
-import calls
-from disk import Disk
+import api
+import grpc
+import pytest
+from disk import FOLDER_SYNC, SYNC, Disk
 from harness import Daemon, wait_until
 from ledger import CONFIG, Ledger
 
@@ -32,7 +34,7 @@ def audit_after_restart(d, ledger):
     # Each large input and output is one file, and those that the kills orphaned are swept.
     large = sum(
         (job.input_size > 1 << 20 and not job.input_from) + (job.output_size > 1 << 20)
-        for job in calls.list_jobs(d)
+        for job in api.list_jobs(d)
     )
     wait_until(lambda: len(list((d.data_dir / "blobs").iterdir())) == large, "the sweep")
 
@@ -57,6 +59,26 @@ def test_power_cuts(daemon, rng, length):
         live_and_die(d, ledger, rng)
         disk.cut_power(rng)
     audit_after_restart(d, ledger)
+
+
+@pytest.mark.parametrize("ignored", [SYNC, FOLDER_SYNC], ids=["file", "folder"])
+def test_the_audit_catches_a_missing_sync(daemon, rng, ignored):
+    class LyingDisk(Disk):
+        def apply(self, event, *details):
+            if event != ignored:
+                super().apply(event, *details)
+
+    d = daemon(CONFIG)
+    d.stop()
+    disk = LyingDisk(d)
+    ledger = Ledger(d)
+    d.start()
+    assert ledger.attempt(ledger.large(rng))
+    d.kill()
+    disk.cut_power(rng, survival=0)
+    d.start()
+    with pytest.raises((grpc.RpcError, AssertionError), match="no job|is gone"):
+        ledger.audit()
 
 
 def run_with_one_fault(d, number, rng):

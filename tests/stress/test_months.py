@@ -5,8 +5,9 @@ import threading
 import time
 from pathlib import Path
 
-import calls
+import api
 from harness import pb
+from harness.calls import MIB
 
 MEMORY_LIMIT = 300_000_000
 # For calls that carry the whole load.
@@ -119,11 +120,11 @@ def test_retention_gives_space_back_around_a_pending_job(daemon, length):
 
     d = daemon("retention: 1h")
     pending = d.submit("sleep", "1h")
-    d.wait_job(calls.upload(d, pb.JobSpec(kind="echo"), bytes(5 * calls.MIB)).id)
+    d.wait_job(api.upload(d, pb.JobSpec(kind="echo"), bytes(5 * MIB)).id)
     submit_many(d, length(10_000, 1_000_000), kind="echo", input=bytes(300))
     d.wait_for_metric("cleave_store_size_bytes", lambda size: size > 15_000_000)
 
     assert d.reload("retention: 1s")
     d.wait_for_metric("cleave_store_size_bytes", lambda size: size < 1_000_000)
     assert size_on_disk() < 1_000_000
-    assert [job.id for job in calls.list_jobs(d)] == [pending.id]
+    assert [job.id for job in api.list_jobs(d)] == [pending.id]

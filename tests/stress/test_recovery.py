@@ -4,7 +4,7 @@ import shutil
 import signal
 import time
 
-import calls
+import api
 import pytest
 from harness import TIMEOUT, Daemon, pb, wait_until
 from harness.gate import Gates
@@ -63,7 +63,7 @@ def test_a_batch_keeps_its_finished_items(daemon):
 
     for name in "cd":
         gates.open(name)
-    assert len(calls.output(d, d.wait_job(job.id))) == 4
+    assert len(api.output(d, d.wait_job(job.id))) == 4
     assert gates.started() == ["c", "d"]
 
 
@@ -146,7 +146,7 @@ def test_a_backup_of_a_busy_daemon_restores(daemon, rng):
     shutil.rmtree(d.data_dir)
 
     with Daemon(CONFIG, data_dir=backup) as restored:
-        kept = {job.request_id for job in calls.list_jobs(restored)}
+        kept = {job.request_id for job in api.list_jobs(restored)}
         assert accepted <= kept
         ledger.rewind(restored, kept, began_ns)
         ledger.audit()

@@ -1,23 +1,11 @@
-"""Calls that take more than one message."""
+"""The API, in the shapes that these tests want."""
 
-import itertools
-
-from harness import TIMEOUT, pb
-
-MIB = 1 << 20
+from harness import TIMEOUT, calls, pb
 
 
 def upload(d, spec, data):
     """Submits a job with a large input, and returns it as accepted."""
-    chunks = (pb.UploadJobRequest(chunk=data[at : at + MIB]) for at in range(0, len(data), MIB))
-    requests = itertools.chain([pb.UploadJobRequest(spec=spec)], chunks)
-    return list(d.jobs.UploadJob(requests, timeout=TIMEOUT))[-1].job
-
-
-def stream(d, specs, wait=False):
-    """The outcomes of jobs sent in one message, in the order of `specs`."""
-    replies = d.jobs.StreamJobs(iter([pb.StreamJobsRequest(specs=specs, wait=wait)]), TIMEOUT)
-    return sorted((o for reply in replies for o in reply.outcomes), key=lambda o: o.index)
+    return calls.upload(d.jobs, spec, *calls.chunks(data), wait=False)[-1].job
 
 
 def output(d, job):
