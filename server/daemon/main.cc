@@ -26,6 +26,7 @@ int Serve(const Flags& flags) {
   StartGuardian();
   Signals signals;
   RaiseDescriptorLimit();
+  TuneHeap();
   Setup setup = LoadSetup(flags);
 
   Log log(setup.config.log);

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "cleave/base/cpus.h"
+
 namespace cleave {
 
 void RaiseDescriptorLimit() {
@@ -16,12 +18,14 @@ void RaiseDescriptorLimit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-HeapTrimmer::HeapTrimmer() {
+void TuneHeap() {
   // Left alone, glibc raises both with the largest block freed so far, and then keeps up to 64 MiB
   // at the top of each thread's arena, where malloc_trim does not reach.
   constexpr int kLargeBlock = 4 << 20;
   mallopt(M_MMAP_THRESHOLD, kLargeBlock);
   mallopt(M_TRIM_THRESHOLD, kLargeBlock);
+  // The default is eight arenas for each CPU of the host, whatever a container's quota.
+  mallopt(M_ARENA_MAX, static_cast<int>(2 * UsableCpus()));
 }
 
 void HeapTrimmer::Trim() {
