@@ -14,7 +14,7 @@ ENV CLEAVE_LIBRARIES=/opt/libraries PATH=/opt/tools/bin:/opt/libraries/bin:$PATH
 
 WORKDIR /src
 COPY . .
-RUN cmake --preset current -DCMAKE_BUILD_TYPE=Release -DCLEAVE_BUILD_TESTS=OFF \
+RUN cmake --preset current -Wno-dev -DCMAKE_BUILD_TYPE=Release -DCLEAVE_BUILD_TESTS=OFF \
       -DCMAKE_INSTALL_RPATH=/usr/local/lib/cleave \
  && cmake --build --preset current --parallel "$(nproc)"
 # The programs go with just the libraries that they load. The headers are for building plugins.

@@ -4,7 +4,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
-  find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+  find_program(CLEAVE_CCACHE ccache)
+  if(CLEAVE_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CLEAVE_CCACHE})
+  endif()
 endif()
 
 # The language level and warnings of Cleave's own code.

@@ -14,7 +14,9 @@ def test_a_clone_sets_itself_up_and_installs(tmp_path):
         "RUN echo 'newcomer ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/newcomer",
         "COPY --chown=newcomer cleave.git /srv/cleave.git",
     ]
-    subprocess.run(["git", "clone", "--quiet", "--bare", ROOT, tmp_path / "cleave.git"], check=True)
+    subprocess.run(
+        ["git", "clone", "--no-local", "--bare", ROOT, tmp_path / "cleave.git"], check=True
+    )
     image = build_on_debian("cleave-test-source", tmp_path, steps)
 
     # With the host's compiler cache to read, the build takes a fraction of the time.
