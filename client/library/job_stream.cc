@@ -1,6 +1,7 @@
 #include "client/library/job_stream.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include <grpcpp/completion_queue.h>
@@ -56,7 +57,7 @@ Future<Result> JobStream::Add(const JobSpec& spec, std::string_view input, bool 
   const size_t size = scratch_.ByteSizeLong();
   if (size > kMaxJobBytes) throw InvalidRequest("the job's parameters and labels are too large");
   char* const bytes = Append(wait, size, spec.ephemeral, std::move(promise));
-  scratch_.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(bytes));
+  std::ignore = scratch_.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(bytes));
 
   bytes_in_flight_ += size;
   if (jobs_in_flight_++ == 0) has_work_.notify_all();

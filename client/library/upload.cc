@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <tuple>
 #include <utility>
 
 #include "cleave/client/error.h"
@@ -107,7 +108,7 @@ void Upload::Keep() {
     kept_.reset(fdopen(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600), "w+"));
   }
   if (!kept_) return;
-  latest_.SerializeToString(&wire_);
+  std::ignore = latest_.SerializeToString(&wire_);
   std::fseek(kept_.get(), 0, SEEK_END);
   std::fwrite(wire_.data(), 1, wire_.size(), kept_.get());
   kept_sizes_.push_back(wire_.size());
