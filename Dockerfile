@@ -6,7 +6,7 @@ ARG RUNTIME_IMAGE=debian:12.11-slim
 FROM ${BUILD_IMAGE} AS build
 # CMake cannot share an environment with the small build of SQLite.
 RUN mamba create --yes --quiet --prefix /opt/tools --override-channels --channel conda-forge \
-      cmake=4.4.4 ninja=1.13.2 pkg-config=0.29.2
+      binutils=2.46.1 cmake=4.4.4 ninja=1.13.2 pkg-config=0.29.2
 COPY scripts/packages/current.yaml /opt/
 RUN mamba create --yes --quiet --prefix /opt/libraries --override-channels --channel conda-forge \
       --file /opt/current.yaml
@@ -14,7 +14,7 @@ ENV CLEAVE_LIBRARIES=/opt/libraries PATH=/opt/tools/bin:/opt/libraries/bin:$PATH
 
 WORKDIR /src
 COPY . .
-RUN cmake --preset current -Wno-dev -DCMAKE_BUILD_TYPE=Release -DCLEAVE_BUILD_TESTS=OFF \
+RUN cmake --preset current -Wno-author -DCMAKE_BUILD_TYPE=Release -DCLEAVE_BUILD_TESTS=OFF \
       -DCMAKE_INSTALL_RPATH=/usr/local/lib/cleave \
  && cmake --build --preset current --parallel "$(nproc)"
 # The programs go with just the libraries that they load. The headers are for building plugins.
