@@ -52,6 +52,22 @@ void ReadLog(const Setting& section, LogConfig& log) {
   });
 }
 
+std::optional<PostgresConfig> ReadStore(const Setting& section) {
+  std::optional<PostgresConfig> postgres;
+  section.Read({
+      {"postgres", [&](const Setting& s) { postgres = PostgresConfig{s.Text()}; }},
+      {"lease",
+       [&](const Setting& s) {
+         if (!postgres) s.Fail("only a postgres store has a lease");
+         postgres->lease = s.Duration();
+         if (postgres->lease < std::chrono::seconds(1) || postgres->lease > std::chrono::hours(1)) {
+           s.Fail("must be from 1s to 1h");
+         }
+       }},
+  });
+  return postgres;
+}
+
 void ReadLimits(const Setting& section, JobLimits& jobs, RpcLimits& rpc) {
   constexpr uint64_t kMost = 1'000'000'000;
   section.Read({
@@ -94,6 +110,7 @@ Config ReadConfig(const std::filesystem::path& file, Config config) {
          config.metrics_listen = s.Checked([&] { return ParseMetricsAddress(s.Text()); });
        }},
       {"log", [&](const Setting& s) { ReadLog(s, config.log); }},
+      {"store", [&](const Setting& s) { config.postgres = ReadStore(s); }},
       {"retention", [&](const Setting& s) { config.jobs.retention = s.PositiveDuration(); }},
       {"retry_delay", [&](const Setting& s) { config.jobs.retry_delay = s.Duration(); }},
       {"shutdown_grace", [&](const Setting& s) { config.shutdown_grace = s.Duration(); }},

@@ -10,6 +10,7 @@
 #include "server/config/job_config.h"
 #include "server/config/kind_config.h"
 #include "server/config/pool_config.h"
+#include "server/config/postgres_config.h"
 #include "server/config/rpc_config.h"
 #include "util/text.h"
 
@@ -33,6 +34,8 @@ struct Config {
   RpcConfig rpc;
   std::optional<ListenAddress> metrics_listen = ParseMetricsAddress("127.0.0.1:7071");
   LogConfig log;
+  // SQLite in the data folder if unset.
+  std::optional<PostgresConfig> postgres;
   std::chrono::nanoseconds shutdown_grace = std::chrono::seconds(25);
   JobConfig jobs;
   std::vector<PoolConfig> pools;

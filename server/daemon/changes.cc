@@ -82,6 +82,7 @@ std::vector<std::string_view> KeysNeedingRestart(const Config& started, const Co
   const RpcLimits& is = wanted.rpc.limits;
   return KeysWhere({
       {"listen", started.rpc.listen != wanted.rpc.listen},
+      {"store", started.postgres != wanted.postgres},
       {"metrics_listen", started.metrics_listen != wanted.metrics_listen},
       {"limits.connections", was.connections != is.connections},
       {"limits.calls", was.calls != is.calls},

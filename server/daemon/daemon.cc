@@ -13,6 +13,7 @@
 #include "server/daemon/resources.h"
 #include "server/daemon/systemd.h"
 #include "server/rpc/transport/listening_socket.h"
+#include "server/store/postgres_store.h"
 #include "server/store/sqlite_store.h"
 #include "util/data_dir.h"
 #include "util/units.h"
@@ -29,7 +30,8 @@ Daemon::Daemon(Flags flags, Setup setup, Log& log)
   const Config& config = setup_.config;
   const auto data_dir = absolute(flags_.data_dir.empty() ? DefaultDataDir() : flags_.data_dir);
   PrepareDataFolder(data_dir);
-  store_ = OpenSqliteStore(data_dir);
+  store_ =
+      config.postgres ? OpenPostgresStore(*config.postgres, data_dir) : OpenSqliteStore(data_dir);
 
   // The engine starts stored jobs at once, so an address in use must come to light before it does.
   for (const ListenAddress& address : config.rpc.listen) rpc::ListeningSocket::Open(address);

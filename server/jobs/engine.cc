@@ -268,6 +268,8 @@ std::optional<Refusal> Engine::problem() const { return parts_->clerk->problem()
 
 EngineStats Engine::Stats() const {
   EngineStats stats{.store = parts_->clerk->stats()};
+  stats.store.shared = parts_->services.shared;
+  stats.store.nodes = parts_->services.nodes;
   const auto catalog = parts_->routing.catalog();
   for (const auto& [name, station] : catalog->stations())
     stats.pools.push_back(StatsOf(*station, parts_->services.shared));

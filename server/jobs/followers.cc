@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "server/jobs/results.h"
-
 namespace cleave {
 
 void Followers::Follow(const JobRecord& stored, Reply reply) {

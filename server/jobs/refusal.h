@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 
@@ -54,6 +55,11 @@ decltype(auto) Refusing(F&& fn) {
 
 [[noreturn]] inline void RefuseAsInvalid(const std::string& message) {
   throw Refusal(Refusal::Reason::kInvalidRequest, message);
+}
+
+inline Refusal NoSuchJob(int64_t id) {
+  return {Refusal::Reason::kNotFound,
+          "there is no job " + std::to_string(id) + "; it may have been deleted or have expired"};
 }
 
 inline Refusal ShuttingDown() {

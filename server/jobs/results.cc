@@ -6,11 +6,6 @@
 
 namespace cleave {
 
-Refusal NoSuchJob(JobId id) {
-  return {Refusal::Reason::kNotFound,
-          "there is no job " + std::to_string(id) + "; it may have been deleted or have expired"};
-}
-
 JobRecord GetJob(Store& store, JobId id) {
   std::optional<JobRecord> job = store.Get(id);
   if (!job) throw NoSuchJob(id);

@@ -14,7 +14,6 @@ namespace cleave {
 // How much of a batch's results is read at a time.
 inline constexpr uint64_t kItemPageSize = uint64_t{1} << 20;
 
-Refusal NoSuchJob(JobId id);
 // Throws NoSuchJob.
 JobRecord GetJob(Store& store, JobId id);
 Bytes Readable(Store& store, Bytes bytes);

@@ -64,6 +64,8 @@ struct PoolStats {
 };
 
 struct StoreStats {
+  bool shared = false;
+  size_t nodes = 1;
   StoreSpace space;
   Histogram commit_time;
   uint64_t committed_writes = 0;

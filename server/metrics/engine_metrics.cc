@@ -71,6 +71,8 @@ void AddStore(const StoreStats& store, Families& out) {
   out.Counter("cleave_store_writes_total", "Job records written.", store.committed_writes);
   out.Counter("cleave_store_failed_commits_total", "Commits that failed.", store.failed_commits);
   out.Gauge("cleave_store_size_bytes", "Disk space that the store uses.", store.space.used);
+  out.Gauge("cleave_store_shared", "1 when the queues are shared with other nodes.", store.shared);
+  out.Gauge("cleave_store_nodes", "Nodes that have a lease on the store.", store.nodes);
   out.Gauge("cleave_disk_free_bytes", "Free space on the data folder's disk.", store.space.free);
   out.Gauge("cleave_disk_size_bytes", "The size of the data folder's disk.", store.space.total);
 }

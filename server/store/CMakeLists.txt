@@ -3,6 +3,16 @@ cleave_library(
   SOURCES blob_folder.cc
           data_folder.cc
           encoding.cc
+          postgres_store.cc
+          postgres/blobs.cc
+          postgres/commit.cc
+          postgres/connection.cc
+          postgres/lease.cc
+          postgres/reading.cc
+          postgres/schema.cc
+          postgres/upkeep.cc
+          postgres/values.cc
+          postgres/writer.cc
           reserve.cc
           sqlite_store.cc
           sqlite/connection.cc
@@ -15,4 +25,4 @@ cleave_library(
           sqlite/upkeep.cc
           sqlite/writer.cc
   PUBLIC cleave_job_values
-  PRIVATE SQLite::SQLite3 PkgConfig::xxhash)
+  PRIVATE absl::strings PostgreSQL::PostgreSQL SQLite::SQLite3 PkgConfig::xxhash)

@@ -1,3 +1,3 @@
-from harness.fixtures import daemon
+from harness.fixtures import cluster, daemon, postgres
 
-__all__ = ["daemon"]
+__all__ = ["cluster", "daemon", "postgres"]

@@ -5,8 +5,6 @@
 #include <numeric>
 #include <string>
 
-#include <fmt/format.h>
-
 #include "server/jobs/refusal.h"
 #include "server/store/encoding.h"
 #include "server/store/sqlite/parts.h"
@@ -112,7 +110,7 @@ std::optional<JobRecord> ReadJob(Connection& db, JobId id) {
 
 JobRecord RequireJobRow(Connection& db, JobId id) {
   std::optional<JobRecord> job = ReadJobRow(db, id);
-  if (!job) throw Refusal(Refusal::Reason::kNotFound, fmt::format("there is no job {}", id));
+  if (!job) throw NoSuchJob(id);
   return std::move(*job);
 }
 

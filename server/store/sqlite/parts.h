@@ -6,18 +6,12 @@
 #include <vector>
 
 #include "server/jobs/store.h"
+#include "server/store/rules.h"
 #include "server/store/sqlite/connection.h"
 
 namespace cleave::sqlite {
 
 enum class Role { kInput, kOutput };
-
-// Calls `use` with each of the Bytes that the write stores.
-void ForEachBytes(const JobWrite& write, auto use) {
-  if (write.is_new) use(write.record.input);
-  use(write.record.status.output);
-  for (const ItemRun& run : write.item_runs) use(run.packed);
-}
 
 void WriteParts(Connection& db, const JobWrite& write);
 

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "server/store/encoding.h"
+#include "server/store/rules.h"
 #include "server/store/sqlite/schema.h"
 
 namespace cleave::sqlite {
@@ -39,12 +40,6 @@ bool SameTerms(const JobWrite& a, const JobWrite& b) {
          x.labels == y.labels;
 }
 
-bool Matches(const JobSpec& spec, const JobQuery& query) {
-  return (query.pool.empty() || query.pool == spec.pool) &&
-         (query.kind.empty() || query.kind == spec.kind) &&
-         std::ranges::includes(spec.labels, query.labels);
-}
-
 // Lowers `top` past the ids that some one filter rules out. Below 1 if that is all of them.
 JobId SkipRuledOut(Connection& db, const JobQuery& query, JobId top) {
   const auto skip_blocks_without = [&](int64_t term) {
@@ -72,11 +67,9 @@ bool ScanBlock(Connection& db, const JobQuery& query, JobId top, std::vector<Job
   while (row.Next()) {
     if (query.state && *query.state != static_cast<State>(row.Int(1))) continue;
     JobRecord job = DecodeJob(row.Int(0), row.Blob(2), row.Blob(3), row.Blob(4));
-    if (!Matches(*job.spec, query)) continue;
+    if (!IsListed(job, query)) continue;
     if (jobs.size() == query.limit) return false;
-    job.input = {.size = job.input.size};
-    job.status.output = {.size = job.status.output.size};
-    jobs.push_back(std::move(job));
+    jobs.push_back(AsListed(std::move(job)));
   }
   return true;
 }

@@ -4,10 +4,8 @@
 #include <chrono>
 #include <vector>
 
-#include <fmt/format.h>
-
 #include "cleave/base/time.h"
-#include "server/jobs/refusal.h"
+#include "server/store/rules.h"
 #include "server/store/sqlite/job_rows.h"
 #include "server/store/sqlite/parts.h"
 #include "server/store/sqlite/schedule.h"
@@ -113,14 +111,7 @@ void ReviewExpiry(Connection& db, JobId id) { NoteEnd(db, BlockOf(id), Time::min
 void DeleteJob(Database& database, BlobFolder& blobs, JobId id) {
   Connection& db = database.connection();
   RemoveAndSweep(database, blobs, [&] {
-    if (const State state = RequireJobRow(db, id).status.state; !IsFinal(state)) {
-      throw Refusal(Refusal::Reason::kWrongState,
-                    fmt::format("job {} is {}; cancel it first", id, kStateNames[state]));
-    }
-    if (const std::optional<JobId> child = Dependant(db, id)) {
-      throw Refusal(Refusal::Reason::kWrongState,
-                    fmt::format("job {} is needed by job {}, which has not finished", id, *child));
-    }
+    CheckDeletable(id, RequireJobRow(db, id).status.state, Dependant(db, id).value_or(0));
     db.Run("DELETE FROM jobs WHERE id = ?", id);
     AbandonParts(db, id, id);
     ReviewExpiry(db, id);

@@ -30,6 +30,12 @@ inline Ids IdsOf(const std::vector<JobRecord>& jobs) {
   return ids;
 }
 
+inline std::vector<ItemRun> Runs(size_t count, size_t size) {
+  std::vector<ItemRun> runs(count, {.count = 1, .packed = Bytes::From(std::string(size, 'r'))});
+  for (size_t i = 0; i < count; ++i) runs[i].first = i;
+  return runs;
+}
+
 // The refusal that `call` throws.
 Refusal Refused(auto call) {
   try {
@@ -100,6 +106,20 @@ class StoreFixture : public testing::Test {
     store().Load(bytes);
     EXPECT_TRUE(bytes.readable());
     return std::string(bytes.view());
+  }
+
+  // Over 12 MB, with every kind of content.
+  std::vector<JobWrite> AddManyFinishedJobs() {
+    std::vector<JobWrite> writes(20'000);
+    for (size_t i = 0; i < writes.size(); ++i) {
+      writes[i] = NewJob(State::kSucceeded, {.labels = {{"n", std::to_string(i)}}});
+      writes[i].record.input = Bytes::From(std::string(i % 100 == 0 ? 20'000 : 200, 'i'));
+    }
+    writes[1].record.status.output = Saved(Large('o'));
+    writes[2].item_runs = Runs(50, 50'000);
+    writes[3].log = {{1, 0, Large('l')}};
+    writer().Commit(writes);
+    return writes;
   }
 
   void TidyFully(Time cutoff) {

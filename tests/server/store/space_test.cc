@@ -1,8 +1,4 @@
-// Conformance: deleting, retention, blobs and backups.
-#include <algorithm>
-#include <atomic>
-#include <thread>
-
+// Conformance: deleting, retention and blobs.
 #include "tests/server/store/conformance.h"
 
 namespace cleave {
@@ -10,12 +6,6 @@ namespace {
 
 using enum State;
 using enum Refusal::Reason;
-
-std::vector<ItemRun> Runs(size_t count, size_t size) {
-  std::vector<ItemRun> runs(count, {.count = 1, .packed = Bytes::From(std::string(size, 'r'))});
-  for (size_t i = 0; i < count; ++i) runs[i].first = i;
-  return runs;
-}
 
 TEST_P(Conformance, DeletesOnlyWhatIsFinalAndNotNeeded) {
   JobWrite write = NewJob(kSucceeded);
@@ -54,23 +44,13 @@ TEST_P(Conformance, RetentionSparesWhatIsRecentUnfinishedOrNeeded) {
   EXPECT_EQ(listed(), Ids{});
 }
 
-TEST_P(Conformance, SpaceComesBackAroundPendingJobs) {
+TEST_P(Conformance, RetentionRemovesAllOfAJobAroundPendingOnes) {
   const JobId oldest = Add(kQueued);
-  std::vector<JobWrite> writes(20'000);
-  for (size_t i = 0; i < writes.size(); ++i) {
-    writes[i] = NewJob(kSucceeded, {.labels = {{"n", std::to_string(i)}}});
-    writes[i].record.input = Bytes::From(std::string(i % 100 == 0 ? 20'000 : 200, 'i'));
-  }
-  writes[1].record.status.output = Saved(Large('o'));
-  writes[2].item_runs = Runs(50, 50'000);
-  writes[3].log = {{1, 0, Large('l')}};
-  writer().Commit(writes);
+  const std::vector<JobWrite> writes = AddManyFinishedJobs();
   const JobId newest = Add(kQueued);
-  EXPECT_GT(store().Space().used, 12'000'000);
-
   TidyFully(At(2));
-  EXPECT_LT(store().Space().used, 600'000);
   EXPECT_EQ(IdsOf(store().List({}).jobs), (Ids{newest, oldest}));
+  EXPECT_EQ(Refused([&] { Loaded(writes[1].record.status.output); }).reason, kDataLoss);
 }
 
 TEST_P(Conformance, KeepsABlobUntilNothingCanReferToIt) {
@@ -114,34 +94,6 @@ TEST_P(Conformance, ALoadedBlobOutlivesItsJobAndCanBeSavedAgain) {
   store().Save(input);
   retry.record.input = input;
   EXPECT_TRUE(Loaded(store().ReadInput(Commit(retry))) == Large('a'));
-}
-
-TEST_P(Conformance, ABackupIsWholeWhileJobsComeAndGo) {
-  const JobId queued = Add(kQueued);
-  std::atomic<bool> done = false;
-  std::jthread backups([&] {
-    for (int i = 0; i < 5; ++i) store().Backup(root() / "backups" / std::to_string(i) / "");
-    done = true;
-  });
-  // Each job's blob is deleted as soon as the next job is in.
-  for (JobId previous = 0; !done;) {
-    JobWrite write = NewJob(kSucceeded);
-    write.record.status.output = Saved(Large(static_cast<char>(write.record.id)));
-    Commit(write);
-    if (previous != 0) writer().Delete(previous);
-    previous = write.record.id;
-  }
-  backups.join();
-  EXPECT_EQ(Refused([&] { store().Backup(root() / "backups/0"); }).reason, kInvalidRequest);
-  store().Backup(root() / "backups/5");
-
-  for (int i = 0; i <= 5; ++i) {
-    Reopen("backups/" + std::to_string(i));
-    EXPECT_EQ(IdsOf(writer().Claim({"p", {"k"}, false, 9})), Ids{queued});
-    for (const JobId id : IdsOf(store().List({.state = kSucceeded}).jobs)) {
-      EXPECT_TRUE(Loaded(store().Get(id)->status.output) == Large(static_cast<char>(id)));
-    }
-  }
 }
 
 }  // namespace

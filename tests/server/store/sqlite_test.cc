@@ -1,7 +1,9 @@
 // Puts the SQLite store through the conformance suite, and tests what concerns its files.
 #include <fcntl.h>
 
+#include <atomic>
 #include <map>
+#include <thread>
 
 #include <sqlite3.h>
 
@@ -119,6 +121,44 @@ TEST(Encoding, IsTheStoredFormat) {
   for (size_t size = 0; size < spec.size(); ++size) {
     const auto decode = [&] { DecodeJob(1, "", spec.substr(0, size), status); };
     EXPECT_EQ(Refused(decode).reason, Refusal::Reason::kDataLoss);
+  }
+}
+
+TEST_F(SqliteFiles, SpaceComesBackAroundPendingJobs) {
+  Add(State::kQueued);
+  AddManyFinishedJobs();
+  Add(State::kQueued);
+  EXPECT_GT(store().Space().used, 12'000'000);
+  TidyFully(At(2));
+  EXPECT_LT(store().Space().used, 600'000);
+}
+
+TEST_F(SqliteFiles, ABackupIsWholeWhileJobsComeAndGo) {
+  const JobId queued = Add(State::kQueued);
+  std::atomic<bool> done = false;
+  std::jthread backups([&] {
+    for (int i = 0; i < 5; ++i) store().Backup(root() / "backups" / std::to_string(i) / "");
+    done = true;
+  });
+  // Each job's blob is deleted as soon as the next job is in.
+  for (JobId previous = 0; !done;) {
+    JobWrite write = NewJob(State::kSucceeded);
+    write.record.status.output = Saved(Large(static_cast<char>(write.record.id)));
+    Commit(write);
+    if (previous != 0) writer().Delete(previous);
+    previous = write.record.id;
+  }
+  backups.join();
+  EXPECT_EQ(Refused([&] { store().Backup(root() / "backups/0"); }).reason,
+            Refusal::Reason::kInvalidRequest);
+  store().Backup(root() / "backups/5");
+
+  for (int i = 0; i <= 5; ++i) {
+    Reopen("backups/" + std::to_string(i));
+    EXPECT_EQ(IdsOf(writer().Claim({"p", {"k"}, false, 9})), Ids{queued});
+    for (const JobId id : IdsOf(store().List({.state = State::kSucceeded}).jobs)) {
+      EXPECT_TRUE(Loaded(store().Get(id)->status.output) == Large(static_cast<char>(id)));
+    }
   }
 }
 
