@@ -112,6 +112,7 @@ Deadline Clerk::Round(Deadline wait_until) {
   Deadline next;
   const bool worked = TryStore([&] {
     if (!journal_.empty() || failing_until_) Commit();
+    services_.throttle.Reset();
     next = Feed();
   });
   if (worked && std::exchange(failing_until_, std::nullopt)) health_.SetFailure(std::nullopt);

@@ -81,7 +81,10 @@ void JobTask::operator()() const {
   } catch (...) {
     outcome = OutcomeOf(std::current_exception());
   }
+  Services& services = job->services();
+  const bool ahead = !job->spec().ephemeral && services.throttle.Count(outcome.output.data.size());
   if (const auto delay = job->Finish(std::move(outcome))) RetryAfter(*delay, job);
+  if (ahead) services.throttle.Wait([&] { return services.phase == Phase::kHalting; });
 }
 
 Outcome ShutdownOutcome() { return {Ending::kShutdown, {"interrupted by a shutdown"}}; }

@@ -6,6 +6,7 @@
 
 #include "cleave/executor/thread_pool_executor.h"
 #include "server/jobs/inbox.h"
+#include "server/jobs/output_throttle.h"
 #include "server/jobs/store.h"
 #include "server/jobs/timer.h"
 
@@ -27,6 +28,7 @@ struct Services {
   std::atomic<size_t> nodes = 1;
   std::atomic<Phase> phase = Phase::kServing;
   Inbox inbox;
+  OutputThrottle throttle;
   Timer timer;
   // For what waits on the store but may hold up neither the clerk nor a pool.
   ThreadPoolExecutor errands{{.name = "errand", .core_threads = 0, .max_threads = 4}};

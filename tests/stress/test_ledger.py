@@ -81,7 +81,7 @@ def test_the_audit_catches_a_missing_sync(daemon, rng, ignored):
         ledger.audit()
 
 
-def run_with_one_fault(d, number, rng):
+def run_with_one_fault(d, number, load_seed, rng):
     """Returns whether there were that many writes."""
     disk = Disk(d)
     ledger = Ledger(d)
@@ -95,7 +95,7 @@ def run_with_one_fault(d, number, rng):
         assert disk.has_failed
         disk.fail_at(0)
         d.start()
-    ledger.run_each_task_once(rng)
+    ledger.run_each_task_once(random.Random(load_seed))
     d.kill()
     disk.cut_power(rng)
     disk.fail_at(0)
@@ -105,10 +105,11 @@ def run_with_one_fault(d, number, rng):
 
 
 def test_a_fault_at_each_write(rng, length):
-    step = length(60, 1)
+    step = length(50, 1)
+    load_seed = rng.random()
     for number in itertools.count(rng.randint(1, step), step):
         with Daemon(CONFIG, start=False) as d:
             print(f"write {number} fails")
-            if not run_with_one_fault(d, number, random.Random(rng.random())):
+            if not run_with_one_fault(d, number, load_seed, rng):
                 break
     assert number > 100, "the layer saw too few writes to be in the daemon's path"

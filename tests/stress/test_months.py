@@ -19,7 +19,8 @@ def check_memory(d):
     peak = 1024 * int(re.search(r"VmHWM:\s+(\d+) kB", (process / "status").read_text())[1])
     print(f"peak memory: {peak / 1e6:.0f} MB")
     # AddressSanitizer holds on to freed memory.
-    assert peak < MEMORY_LIMIT or "libasan" in (process / "maps").read_text()
+    if "libasan" not in (process / "maps").read_text():
+        assert peak < MEMORY_LIMIT
 
 
 def submit_many(d, count, wait=True, **spec):
@@ -88,7 +89,7 @@ def test_a_million_waiting_jobs(daemon, length):
 def test_waiting_input_stays_on_disk(daemon, length):
     d = daemon()
     d.pools.PausePool(pb.PausePoolRequest(name="io"))
-    jobs = [d.submit("echo", bytes(900_000)) for _ in range(length(20, 1000))]
+    jobs = [d.submit("echo", bytes(900_000)) for _ in range(length(400, 1000))]
     check_memory(d)
     d.pools.ResumePool(pb.ResumePoolRequest(name="io"))
     assert all(d.wait_job(job.id).output_size == 900_000 for job in jobs)
