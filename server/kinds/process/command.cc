@@ -14,6 +14,11 @@
 namespace cleave {
 namespace {
 
+// Most programs read and write a few KiB at a time. In a bulk transfer, waking for each would cost
+// more than the copying.
+constexpr uint64_t kBulkSize = uint64_t{256} << 10;
+constexpr size_t kWorthWakingFor = size_t{64} << 10;
+
 class RunningCommand {
  public:
   RunningCommand(const Program& program, Work& work, const CommandRun& run)
@@ -58,21 +63,24 @@ class RunningCommand {
       child_.Reap();
       throw Cancelled();
     }
-    if (input.revents != 0) Send();
-    output_.Handle(output, run_.output);
+    size_t moved = input.revents != 0 ? Send() : 0;
+    moved += output_.Handle(output, run_.output);
     log_.Handle(log, work_);
     if (exit.revents != 0) {
       exited_ = true;
       // What it left in the background, such as a `tee`, may have more to write.
       stragglers_deadline_ = DeadlineAfter(program_.config.kill_after);
     }
+    total_moved_ += moved;
+    if (total_moved_ > kBulkSize && moved > 0 && moved < kWorthWakingFor) LetPipesGather();
   }
 
-  void Send() {
+  size_t Send() {
     const size_t count = input_->Offer(unsent_);
     work_.Advance(count);
     unsent_.remove_prefix(count);
     if (unsent_.empty()) input_.reset();
+    return count;
   }
 
   void EndStragglers() {
@@ -90,6 +98,7 @@ class RunningCommand {
   ChildLog log_;
   StopEvent stop_;
   Child child_;
+  uint64_t total_moved_ = 0;
   bool exited_ = false;
   Deadline stragglers_deadline_ = kNever;
 };

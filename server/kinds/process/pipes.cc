@@ -54,6 +54,8 @@ bool Poll(std::span<pollfd> fds, Deadline deadline) {
   }
 }
 
+void LetPipesGather() { Poll({}, DeadlineAfter(std::chrono::microseconds(100))); }
+
 Feed::Feed() {
   if (fcntl(pipe_.write.get(), F_SETFL, O_NONBLOCK) != 0) ThrowErrno("cannot set up a pipe");
 }
@@ -65,12 +67,10 @@ size_t Feed::Offer(std::string_view bytes) {
   return std::max<ssize_t>(count, 0);
 }
 
-void Drain::Handle(const pollfd& event, ByteSink sink) {
-  if ((event.revents & POLLIN) != 0) {
-    Read(sink);
-  } else if (event.revents != 0) {
-    pipe_.read = {};
-  }
+size_t Drain::Handle(const pollfd& event, ByteSink sink) {
+  if ((event.revents & POLLIN) != 0) return Read(sink);
+  if (event.revents != 0) pipe_.read = {};
+  return 0;
 }
 
 void Drain::Flush(ByteSink sink) {

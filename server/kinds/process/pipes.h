@@ -29,6 +29,9 @@ int DevNull();
 // Waits until one of `fds` has an event, and returns false if the deadline came first.
 bool Poll(std::span<pollfd> fds, Deadline deadline = kNever);
 
+// Pauses for long enough that a busy child's small reads and writes can be served in one go.
+void LetPipesGather();
+
 // A pipe to a child. It keeps the child's end open as well, so that a write cannot raise SIGPIPE.
 class Feed {
  public:
@@ -57,8 +60,9 @@ class Drain {
   bool is_open() const { return static_cast<bool>(pipe_.read); }
   pollfd Event() const { return {.fd = pipe_.read.get(), .events = POLLIN}; }
 
-  // Acts on what Poll has put in `event`: reads once, or closes the pipe at its end.
-  void Handle(const pollfd& event, ByteSink sink);
+  // Acts on what Poll has put in `event`: reads once, or closes the pipe at its end. Returns how
+  // much it read.
+  size_t Handle(const pollfd& event, ByteSink sink);
   // Reads what is in the pipe now, and nothing that arrives meanwhile.
   void Flush(ByteSink sink);
 

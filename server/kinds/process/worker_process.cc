@@ -17,7 +17,6 @@ namespace {
 
 // With this many replies still to come, it pays to let them gather rather than wake for each.
 constexpr size_t kRepliesWorthGathering = 32;
-constexpr std::chrono::microseconds kGatherTime(100);
 // A dying process closes its descriptors a moment before it has an exit status.
 constexpr std::chrono::seconds kTimeToDie(1);
 
@@ -77,9 +76,7 @@ void WorkerProcess::Exchange(std::span<const WorkerTask> tasks, const std::stop_
 
   while (!tasks.empty()) {
     Work& work = *tasks[0].work;
-    if (unsent.empty() && tasks.size() >= kRepliesWorthGathering) {
-      Poll({}, DeadlineAfter(kGatherTime));
-    }
+    if (unsent.empty() && tasks.size() >= kRepliesWorthGathering) LetPipesGather();
     std::array events = {unsent.empty() ? pollfd{.fd = -1} : requests_.Event(), replies_.Event(),
                          log_.pipe().Event(), child_.Event(), stop_event.Event()};
     Poll(events);
