@@ -41,7 +41,10 @@ template <typename A, typename B>
 template <typename A, typename B>
 [[gnu::always_inline]] inline JoinPair<A, B> JoinBoth(Context& context, A&& a, B&& b) {
   if (JoinAccess::RunsInline(context, &site_tag<A, B>)) [[likely]] {
-    return {CallStored(a, context), CallStored(b, context)};
+    JoinPair<A, B> results{CallStored(a, context), CallStored(b, context)};
+    // Keeps GCC from turning the second call into a loop, which slows recursions with short leaves.
+    asm volatile("");
+    return results;
   }
   return RecordedJoin<A, B>(context, std::forward<A>(a), std::forward<B>(b));
 }
