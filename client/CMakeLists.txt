@@ -5,6 +5,7 @@ add_library(
   library/endpoint.cc
   library/follower.cc
   library/input.cc
+  library/job_encoder.cc
   library/job_stream.cc
   library/messages.cc
   library/nodes.cc

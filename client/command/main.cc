@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <absl/synchronization/mutex.h>
 #include <fmt/format.h>
 
 #include "client/command/command_line.h"
@@ -26,6 +27,8 @@ void PrepareProcess() {
   std::setlocale(LC_CTYPE, "C.UTF-8");
   // gRPC would log what the errors here already say.
   setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);
+  // Debian builds Abseil with this on, which slows every lock in gRPC.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 }
 
 ExitStatus Execute(const std::vector<std::string>& words) {

@@ -1,10 +1,9 @@
 #include "client/library/job_stream.h"
 
 #include <algorithm>
-#include <tuple>
+#include <ranges>
 #include <utility>
 
-#include <grpcpp/completion_queue.h>
 #include <grpcpp/generic/generic_stub.h>
 
 #include "client/library/messages.h"
@@ -16,8 +15,6 @@ namespace {
 // One slow job keeps its whole parcel in memory, and larger messages are no faster.
 constexpr size_t kParcelBytes = 64 << 10;
 constexpr size_t kMaxBytesInFlight = 64 << 20;
-// gRPC would end the call, and every job on it, for a message past its limit.
-constexpr size_t kMaxJobBytes = 3 << 20;
 
 }  // namespace
 
@@ -47,21 +44,14 @@ Future<Result> JobStream::Add(const JobSpec& spec, std::string_view input, bool 
            std::this_thread::get_id() == thread_.get_id();
   });
 
-  // Encoded messages that are joined together parse as one with the jobs of them all.
-  scratch_.Clear();
-  v1::JobSpec& message = *scratch_.add_specs();
-  Encode(spec, message);
-  connection_.Identify(message);
-  message.mutable_input()->assign(input);
-  scratch_.set_wait(wait);
-  const size_t size = scratch_.ByteSizeLong();
-  if (size > kMaxJobBytes) throw InvalidRequest("the job's parameters and labels are too large");
-  char* const bytes = Append(wait, size, spec.ephemeral, std::move(promise));
-  std::ignore = scratch_.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(bytes));
+  request_id_.clear();
+  if (!spec.ephemeral && spec.request_id.empty()) connection_.NewRequestId(request_id_);
+  const size_t size = encoder_.Prepare(spec, input, request_id_, wait);
+  encoder_.Write(Append(wait, size, spec.ephemeral, std::move(promise)));
 
   bytes_in_flight_ += size;
   if (jobs_in_flight_++ == 0) has_work_.notify_all();
-  Flush();
+  Send();
   return future;
 }
 
@@ -84,6 +74,15 @@ Promise<Result> JobStream::Answer(Parcel& parcel, Entry& entry) {
   --jobs_in_flight_;
   bytes_in_flight_ -= std::exchange(entry.size, 0);
   return std::move(entry.promise);
+}
+
+// A lone job is written from here. Others leave it to the stream's thread, so that those that
+// follow while it wakes share the message.
+void JobStream::Send() {
+  if (jobs_in_flight_ == 1) return Flush();
+  if (stream_ == nullptr || writing_ || delivering_) return;
+  writing_ = true;
+  alarm_.Set(events_, gpr_inf_past(GPR_CLOCK_MONOTONIC), &writing_);
 }
 
 void JobStream::Flush() {
@@ -143,6 +142,7 @@ grpc::Status JobStream::Converse(grpc::ClientContext& context, Node& node) {
           .PrepareCall(&context, "/cleave.v1.Jobs/StreamJobs", &events);
   std::unique_lock lock(mutex_);
   stream_ = stream.get();
+  events_ = &events;
   next_index_ = 0;
   outage_.reset();
   writing_ = true;
@@ -196,7 +196,10 @@ void JobStream::Deliver(v1::StreamJobsResponse& response) {
     }
   }
   has_room_.notify_all();
-  for (auto& [outcome, promise] : answered_) Resolve(*outcome, std::move(promise));
+  // Oldest last: a thread that waits for them in order then wakes once, to find all of them ready.
+  for (auto& [outcome, promise] : std::views::reverse(answered_)) {
+    Resolve(*outcome, std::move(promise));
+  }
   answered_.clear();
 }
 

@@ -16,10 +16,13 @@
 #include <thread>
 #include <vector>
 
+#include <grpcpp/alarm.h>
+#include <grpcpp/completion_queue.h>
 #include <grpcpp/support/async_stream.h>
 #include <grpcpp/support/byte_buffer.h>
 
 #include "client/library/connection.h"
+#include "client/library/job_encoder.h"
 
 namespace cleave::client {
 
@@ -65,6 +68,7 @@ class JobStream {
   // These need the mutex.
   char* Append(bool wait, size_t size, bool ephemeral, Promise<Result> promise);
   Promise<Result> Answer(Parcel& parcel, Entry& entry);
+  void Send();
   void Flush();
   bool ShouldHangUp() const;
 
@@ -83,13 +87,17 @@ class JobStream {
   size_t bytes_in_flight_ = 0;
   // Null unless a call is open for writing.
   Stream* stream_ = nullptr;
+  // `writing_` is set, and a tag that points to it is due on `events_`, during a write or an alarm.
   bool writing_ = false;
+  grpc::CompletionQueue* events_ = nullptr;
+  grpc::Alarm alarm_;
   // Continuations are running, and what they add is sent together when they are done.
   bool delivering_ = false;
   bool closing_ = false;
   // Why the server has put off a job. The call then takes no more, and the next one gets that job.
   std::optional<v1::Refusal> outage_;
-  v1::StreamJobsRequest scratch_;
+  JobEncoder encoder_;
+  std::string request_id_;
 
   std::vector<std::pair<v1::Outcome*, Promise<Result>>> answered_;
   std::thread thread_;

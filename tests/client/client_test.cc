@@ -48,7 +48,7 @@ TEST(Steady, ARefusalOrFailureTouchesOnlyItsOwnFuture) {
   Client client;
   const auto unknown = client.RunAsync({.kind = "ehco"}, "");
   const auto failed = client.RunAsync({.kind = "fib"}, "x");
-  const auto fine = client.RunAsync({.kind = "echo"}, "ok");
+  const auto fine = client.RunAsync({.kind = "echo", .labels = {{"a", Patterned(300)}}}, "ok");
   EXPECT_THROW(client.RunAsync({.kind = "echo", .labels = {{"a", "\xff"}}}, ""), InvalidRequest);
   EXPECT_THROW(unknown.Get(), InvalidRequest);
   EXPECT_EQ(failed.Get().state, State::kFailed);
@@ -136,6 +136,12 @@ TEST(Interrupted, EveryDurableJobIsAcceptedOnce) {
   size_t stored = 0;
   client.List({}, SIZE_MAX, [&](std::span<const Job> jobs) { stored += jobs.size(); });
   EXPECT_EQ(stored, kJobs);
+}
+
+TEST(Balanced, CallsTakeTheNodesInTurn) {
+  Client client;
+  for (int i = 0; i < 30; ++i)
+    EXPECT_TRUE(client.Run({.kind = "echo", .ephemeral = true}, "").ok());
 }
 
 TEST(Abandoned, FuturesFailWhenTheServerStaysAway) {

@@ -7,6 +7,7 @@ import random
 import re
 import select
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -112,11 +113,23 @@ def test_finding_the_server(daemon, tmp_path):
     d.data_dir, d.address = state / "cleave", "unix:unused"
     d.launch()
     d.wait_for_notice("READY")
-    socket = f"unix:{state}/cleave/cleave.sock"
+    address = f"unix:{state}/cleave/cleave.sock"
     run_program("cleave", "health", env={"XDG_STATE_HOME": state})
-    run_program("cleave", "--server", socket, "health", env={"CLEAVE_SERVER": f"unix:{d.dir}/no"})
-    (tmp_path / "access").write_bytes(f'\ufeffServer: "{socket}"\r\n\r\n'.encode())
+    run_program("cleave", "--server", address, "health", env={"CLEAVE_SERVER": f"unix:{d.dir}/no"})
+    (tmp_path / "access").write_bytes(f'\ufeffServer: "{address}"\r\n\r\n'.encode())
     run_program("cleave", "health", env={"CLEAVE_ACCESS": tmp_path / "access"})
+
+
+def test_a_remote_server_by_name_and_never_through_a_proxy(daemon):
+    d = daemon(args=["--listen", "127.0.0.1:0"])
+    server = d.tcp_addresses[0].replace("127.0.0.1", "localhost")
+    with socket.socket() as proxy:
+        proxy.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        env = {"CLEAVE_SERVER": server, "http_proxy": url, "https_proxy": url}
+        access = d.data_dir / "access.yaml"
+        assert d.cleave("run", "echo", "-i", "hi", "--access", access, env=env).stdout == b"hi"
+        assert "access.yaml" in d.cleave("pools", env=env, status=4).stderr
 
 
 @pytest.mark.parametrize("text", ["s3cret", "token: [s3cret", "s3cret: a", "token: s3cret \u00e9"])
@@ -170,7 +183,7 @@ def test_a_discarded_job_is_not_a_success(daemon):
         assert "discarded" in d.cleave(command, "echo", status=1).stderr
 
 
-def test_a_backup_becomes_a_data_folder(d, daemon, tmp_path):
+def test_a_backup_becomes_a_data_folder(d, daemon):
     [job] = d.cleave_json("run", "echo", "-i", "kept")
     d.cleave("backup", "copy", cwd=d.dir)
     assert daemon(data_dir=d.dir / "copy").cleave("result", job["id"]).stdout == b"kept"

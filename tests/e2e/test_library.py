@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from harness import BIN_DIR, run_program
+from harness import BIN_DIR, run_program, wait_until
 from harness.command import finish
 from harness.programs import environment
 
@@ -42,6 +42,46 @@ def test_futures_ride_out_a_restart(daemon, suite, kill):
     d.wait_for_metric("cleave_jobs_submitted_total", lambda jobs: jobs > 0)
     d.restart(kill=kill)
     d.cleave("pool", "resume", "io")
+    passes(process)
+
+
+def addresses(nodes):
+    return ",".join(node.address for node in nodes)
+
+
+def submitted(node):
+    return node.metrics()("cleave_jobs_submitted_total")
+
+
+def test_calls_are_balanced(daemon, suite):
+    nodes = [daemon() for _ in range(3)]
+    passes(suite("Balanced", addresses(nodes)))
+    assert [submitted(node) for node in nodes] == [10, 10, 10]
+
+
+@pytest.mark.parametrize("how", ["kill", "stop"])
+def test_futures_move_to_another_node(cluster, suite, how):
+    nodes = cluster.nodes(2)
+    nodes[0].cleave("pool", "pause", "io")
+    process = suite("Interrupted", addresses(nodes))
+    [chosen] = wait_until(lambda: [node for node in nodes if submitted(node)])
+    getattr(chosen, how)()
+    nodes.remove(chosen)
+    nodes[0].cleave("pool", "resume", "io")
+    passes(process)
+
+
+def test_futures_wait_for_a_database_that_is_away(cluster, suite):
+    node = cluster.node()
+    node.cleave("pool", "pause", "io")
+    process = suite("Interrupted", node.address)
+    wait_until(lambda: submitted(node))
+    node.cleave("pool", "resume", "io")
+    cluster.postgres.stop(crash=True)
+    try:
+        wait_until(lambda: node.cleave("health", status=None).returncode == 3)
+    finally:
+        cluster.postgres.start()
     passes(process)
 
 

@@ -97,3 +97,17 @@ def test_addresses_that_do_not_answer_are_passed_over(daemon):
     for _ in range(4):
         assert d.cleave("run", "echo", "-i", "hi", "--server", servers).stdout == b"hi"
     assert d.cleave("health", "--server", servers).stderr == ""
+
+
+@pytest.mark.parametrize("command", ["run", "batch"])
+def test_a_command_moves_to_another_node_without_a_word(cluster, command):
+    nodes = cluster.nodes(2)
+    nodes[0].cleave("pool", "pause", "cpu")
+    servers = ",".join(node.address for node in nodes)
+    process = nodes[0].spawn_cleave(command, "fib", "-i", 20, "--server", servers)
+    [chosen] = wait_until(lambda: [n for n in nodes if n.metrics()("cleave_jobs_submitted_total")])
+    chosen.kill()
+    nodes.remove(chosen)
+    nodes[0].cleave("pool", "resume", "cpu")
+    assert finish(process) == (b"6765\n", "")
+    assert len(listed(nodes[0])) == 1

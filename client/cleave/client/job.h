@@ -53,6 +53,8 @@ struct JobSpec {
   std::vector<JobId> input_from;
   // A batch stops at the first item that fails for good.
   bool fail_fast = false;
+
+  bool operator==(const JobSpec&) const = default;
 };
 
 struct Failure {

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <absl/synchronization/mutex.h>
 #include <grpcpp/grpcpp.h>
 
 #include "cleave/v1/jobs.grpc.pb.h"
@@ -27,6 +28,8 @@ struct EchoCall {
 };
 
 void Serve(const std::string& address) {
+  // As in cleaved.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   Jobs::WithAsyncMethod_SubmitJob<Jobs::Service> service;
   grpc::ServerBuilder builder;
   builder.AddListeningPort(address, grpc::InsecureServerCredentials()).RegisterService(&service);
