@@ -14,3 +14,5 @@ cleave_library(
           timer.cc
   PUBLIC cleave_job_values cleave_config
   PRIVATE cleave_pools absl::flat_hash_map absl::flat_hash_set fmt::fmt spdlog::spdlog)
+# At -Og, GCC 12 takes std::stop_source's constructor for a read of the object that it is making.
+target_compile_options(cleave_jobs PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
