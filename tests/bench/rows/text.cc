@@ -1,35 +1,41 @@
 // Whole commands on 40 MB of English, against coreutils. Ours includes the upload, the job's syncs
 // to disk and the download.
 #include <filesystem>
-#include <fstream>
+#include <optional>
 
 #include "tests/bench/harness/daemon.h"
+#include "tests/bench/harness/dictionary.h"
 #include "tests/bench/harness/row.h"
 
 namespace cleave::bench {
 namespace {
 
-constexpr const char* kDictionary = "/usr/share/dictd/gcide.dict.dz";
+Command InCLocale(const std::string& script) { return {"env", "LC_ALL=C", "sh", "-c", script}; }
 
-std::string RunInCLocale(const std::string& script, const std::filesystem::path& input) {
-  return RunProgram({"env", "LC_ALL=C", "sh", "-c", script}, input);
+// From its start to its exit, with its output going to a file.
+double SecondsToRun(const Command& command, const std::filesystem::path& input) {
+  std::optional<Program> program;
+  return Seconds([&] { program.emplace(command, input).Wait(); });
 }
 
 // `to_our_form` is not timed: it makes the output of `script` comparable.
 Result MeasureAgainstCoreutils(const std::string& kind, const std::string& script,
                                const std::string& to_our_form) {
-  if (!std::filesystem::exists(kDictionary)) throw MissingPeer("dict-gcide is not installed");
   const Daemon daemon(
       "pools: {cpu: {type: fork_join, parallelism: 2}, text: {type: fork_join, parallelism: 2}}");
-  const std::filesystem::path text = daemon.folder() / "gcide.txt";
-  std::ofstream(text) << RunProgram({"gzip", "-d"}, kDictionary);
+  const std::filesystem::path text = SaveDictionary(daemon.folder());
+  const Command run = {BinDir() / "cleave", "run", kind, "--server", daemon.address()};
+  Check(RunProgram(run, text) == RunProgram(InCLocale(script + " | " + to_our_form), text),
+        "coreutils disagrees");
 
-  const auto ours = [&] { return daemon.Cleave({"run", kind, text}); };
-  const auto theirs = [&] { return RunInCLocale(script, text); };
-  Check(ours() == RunInCLocale(script + " | " + to_our_form, text), "coreutils disagrees");
-  const std::vector<double> times = MedianSecondsInTurn(7, {ours, theirs});
-  return {.ratio = times[1] / times[0],
-          .figures = {{"ours_ms", times[0] * 1e3}, {"coreutils_ms", times[1] * 1e3}}};
+  std::vector<double> ours;
+  std::vector<double> theirs;
+  for (int round = 0; round < 7; ++round) {
+    ours.push_back(SecondsToRun(run, text));
+    theirs.push_back(SecondsToRun(InCLocale(script), text));
+  }
+  return {.ratio = Median(theirs) / Median(ours),
+          .figures = {{"ours_ms", Median(ours) * 1e3}, {"coreutils_ms", Median(theirs) * 1e3}}};
 }
 
 Result MeasureWordcount() {

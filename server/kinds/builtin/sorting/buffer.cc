@@ -32,4 +32,9 @@ Buffer::~Buffer() {
   }
 }
 
+void FaultIn(void* data, size_t size) {
+  constexpr size_t kSmallestPage = 4096;
+  for (size_t at = 0; at < size; at += kSmallestPage) static_cast<char*>(data)[at] = 0;
+}
+
 }  // namespace cleave::builtin

@@ -30,4 +30,8 @@ class Buffer {
   void* data_;
 };
 
+// Makes memory resident, and may change its bytes. Left to a scatter, every thread would fault in
+// every bucket's huge page at once, clearing each several times over and holding up a cancel.
+void FaultIn(void* data, size_t size);
+
 }  // namespace cleave::builtin

@@ -12,6 +12,7 @@
 
 #include "server/kinds/builtin/input/records.h"
 #include "server/kinds/builtin/sorting/buckets.h"
+#include "server/kinds/builtin/sorting/buffer.h"
 
 namespace cleave::builtin {
 
@@ -153,6 +154,7 @@ std::vector<Bucket> DistributeText(Context& context, std::string_view text, char
         std::make_unique_for_overwrite<BucketId[]>(std::min(text.size(), kTextPiece));
     ids[piece].assign(found.get(), splitters.Classify(pieces[piece], found.get(), sizes));
     layout[piece] = sizes;
+    FaultIn(out + (pieces[piece].data() - text.data()), pieces[piece].size());
   });
   std::vector<Bucket> buckets = LayOutBuckets(layout);
   ForEachIndex(context, pieces.size(), [&](Context&, size_t piece) {

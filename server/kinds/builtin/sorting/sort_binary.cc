@@ -93,6 +93,7 @@ class BinarySorter {
       for (; i + kKeysAtOnce <= end; i += kKeysAtOnce) Classify<kKeysAtOnce>(tree, i, ids, counts);
       for (; i < end; ++i) Classify<1>(tree, i, ids, counts);
       layout[piece] = counts;
+      FaultIn(out + start_of(piece), (end - start_of(piece)) * kValueSize);
     });
     std::vector<Bucket> buckets = LayOutBuckets(layout);
     ForEachIndex(context, pieces, [&, ids, out](Context&, size_t piece) {
