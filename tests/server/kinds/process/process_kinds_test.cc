@@ -149,10 +149,11 @@ TEST(Workers, AnswerAGroupInOrderUpToTheItemThatKillsOne) {
   for (const char* input : {"a", "split", "b", "!", "c"}) {
     items.push_back(&works.emplace_back(input));
   }
-  Fields outcomes;
-  HalvingKind()->RunGroup(items, [&](const std::exception_ptr& error) {
-    outcomes.push_back(error ? "failed" : works[outcomes.size()].output());
-  });
+  std::vector<std::exception_ptr> errors;
+  HalvingKind()->RunGroup(items,
+                          [&](std::exception_ptr error) { errors.push_back(std::move(error)); });
+  Fields outcomes(errors.size());
+  for (size_t i = 0; i < errors.size(); ++i) outcomes[i] = errors[i] ? "failed" : works[i].output();
   EXPECT_EQ(outcomes, (Fields{"A", "SPLIT", "B", "failed"}));
 }
 
