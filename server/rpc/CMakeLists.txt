@@ -9,7 +9,7 @@ cleave_library(
           transport/acceptor.cc transport/call.cc transport/library_log.cc
           transport/listening_socket.cc transport/loop.cc
   PUBLIC cleave_config
-  PRIVATE cleave_jobs cleave_proto cleave_standard_proto absl::strings OpenSSL::Crypto
+  PRIVATE cleave_jobs cleave_proto cleave_standard_proto absl::strings absl::synchronization OpenSSL::Crypto
           spdlog::spdlog $<TARGET_NAME_IF_EXISTS:absl::log_initialize>
           $<TARGET_NAME_IF_EXISTS:absl::log_sink_registry>)
 target_compile_definitions(cleave_rpc PRIVATE CLEAVE_VERSION="${PROJECT_VERSION}")

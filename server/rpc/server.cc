@@ -5,6 +5,7 @@
 #include <list>
 #include <map>
 
+#include <absl/synchronization/mutex.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 #include <spdlog/spdlog.h>
@@ -165,6 +166,8 @@ void RpcServer::Parts::Announce() const {
 RpcServer::RpcServer(const RpcConfig& config, const std::filesystem::path& data_dir, Engine& engine)
     : parts_(std::make_unique<Parts>(config.limits, data_dir, engine)) {
   rpc::RouteLibraryLogs();
+  // Debian builds Abseil with a check that takes a global lock whenever gRPC nests two of its own.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   std::vector<rpc::ListeningSocket> sockets = parts_->Listen(config.listen);
   parts_->gate.Replace(parts_->LoadCredentials(config));
   parts_->Announce();

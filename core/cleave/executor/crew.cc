@@ -1,5 +1,6 @@
 #include "cleave/executor/crew.h"
 
+#include <algorithm>
 #include <thread>
 #include <utility>
 
@@ -19,6 +20,14 @@ constexpr Duration kPollInterval = microseconds(1);
 // would only slow the others down. It stands by, and looks again a little later.
 constexpr uint64_t kSaturatingTasks = 8;
 constexpr Duration kStandbyTime = microseconds(200);
+
+// A lone task soon after the one before suggests a caller who waits for each result before it sends
+// the next. Waking a thread would be most of that round trip, so the thread waits one out.
+Duration SpinTimeAfter(size_t tasks, Duration waited) {
+  constexpr Duration kRoundTrip = microseconds(120);
+  if (tasks != 1 || waited > kRoundTrip) return kSpinTime;
+  return std::clamp(2 * waited, kSpinTime, kRoundTrip);
+}
 
 void SpinFor(Duration time) {
   for (const Deadline end = Clock::now() + time; Clock::now() < end;) CpuRelax();
@@ -89,18 +98,24 @@ void Crew::Close(std::unique_lock<Mutex>& lock) {
 
 void Crew::Main(Hands::iterator self) {
   Task task = std::move(self->first);
-  while (task || (task = AwaitTask(self))) {
-    RunTask(std::move(task), options_.hooks);
-    task = queue_.Finish(!oversized());
-  }
+  Duration waited = kForever;
+  do {
+    size_t tasks = 0;
+    for (; task; ++tasks) {
+      RunTask(std::move(task), options_.hooks);
+      task = queue_.Finish(!oversized());
+    }
+    const Deadline idle_since = Clock::now();
+    task = AwaitTask(self, idle_since, SpinTimeAfter(tasks, waited));
+    waited = Clock::now() - idle_since;
+  } while (task);
 }
 
 // Empty once the thread has retired.
-Task Crew::AwaitTask(Hands::iterator self) {
-  const Deadline idle_since = Clock::now();
+Task Crew::AwaitTask(Hands::iterator self, Deadline idle_since, Duration spin_time) {
   searching_.fetch_add(1);
   while (true) {
-    if (Task task = Search()) {
+    if (Task task = Search(std::exchange(spin_time, kSpinTime))) {
       StopSearching();
       return task;
     }
@@ -120,8 +135,8 @@ Task Crew::AwaitTask(Hands::iterator self) {
   }
 }
 
-Task Crew::Search() {
-  const Deadline give_up = Clock::now() + kSpinTime;
+Task Crew::Search(Duration spin_time) {
+  const Deadline give_up = Clock::now() + spin_time;
   while (!oversized()) {
     if (queue_.CanTake()) {
       if (!OthersKeepUp()) {

@@ -88,8 +88,8 @@ class Crew {
   using Hands = std::list<Hand>;
 
   void Main(Hands::iterator self);
-  Task AwaitTask(Hands::iterator self);
-  Task Search();
+  Task AwaitTask(Hands::iterator self, Deadline idle_since, Duration spin_time);
+  Task Search(Duration spin_time);
   bool OthersKeepUp() const;
   void StopSearching();
 

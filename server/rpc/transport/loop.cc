@@ -1,11 +1,14 @@
 #include "server/rpc/transport/loop.h"
 
+#include <chrono>
 #include <utility>
+
+#include "cleave/base/hardware.h"
+#include "cleave/base/time.h"
 
 namespace cleave::rpc {
 
 void Loop::Run() {
-  std::vector<std::function<void()>> taken;
   void* tag = nullptr;
   bool ok = false;
   while (PrepareToPoll() && queue_->Next(&tag, &ok)) {
@@ -14,16 +17,29 @@ void Loop::Run() {
       polling_ = false;
     }
     static_cast<Completion*>(tag)->Complete(ok);
-    {
-      const std::lock_guard lock(mutex_);
-      taken.swap(posted_);
-    }
-    for (const auto& function : taken) function();
-    taken.clear();
+    if (!RunPosted() && expecting_) Spin();
+    expecting_ = false;
   }
   queue_->Shutdown();
   while (queue_->Next(&tag, &ok)) {
   }
+}
+
+bool Loop::RunPosted() {
+  {
+    const std::lock_guard lock(mutex_);
+    running_.swap(posted_);
+  }
+  if (running_.empty()) return false;
+  for (const auto& function : running_) function();
+  running_.clear();
+  return true;
+}
+
+void Loop::Spin() {
+  // Long enough for a thread that is awake. Other calls wait meanwhile.
+  const Deadline end = Clock::now() + std::chrono::microseconds(10);
+  while (!RunPosted() && Clock::now() < end) internal::CpuRelax();
 }
 
 bool Loop::PrepareToPoll() {

@@ -32,15 +32,22 @@ class Loop final : private Completion {
   void Stop();
   // For any thread, and never blocks. Does nothing after Stop.
   void Post(std::function<void()> function);
+  // For the loop's thread, which has handed another some work that may be tiny. It stays awake for
+  // a moment, because going to sleep and being woken would take longer than the work.
+  void ExpectPost() { expecting_ = true; }
 
  private:
   void Complete(bool ok) override;
+  bool RunPosted();
+  void Spin();
   // Returns false when the loop has stopped.
   bool PrepareToPoll();
   void Ring();
 
   const std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   grpc::Alarm bell_;
+  std::vector<std::function<void()>> running_;
+  bool expecting_ = false;
 
   std::mutex mutex_;
   std::vector<std::function<void()>> posted_;
