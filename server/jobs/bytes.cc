@@ -19,7 +19,13 @@ DataFile::DataFile(std::filesystem::path path, uint64_t size, Lifetime lifetime)
     : path_(std::move(path)), size_(size), lifetime_(lifetime) {}
 
 DataFile::~DataFile() {
-  if (mapping_ != nullptr) munmap(mapping_, size_);
+  if (mapping_ != nullptr) {
+    munmap(mapping_, size_);
+    // An input that has been used, or an output that has been fetched, is seldom read again. Giving
+    // its pages to the next job is quicker than finding new ones, and evicts nobody's cache.
+    const Fd fd(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+    posix_fadvise(fd.get(), 0, 0, POSIX_FADV_DONTNEED);
+  }
   if (lifetime_ == Lifetime::kTemporary) unlink(path_.c_str());
 }
 

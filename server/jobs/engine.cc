@@ -138,6 +138,7 @@ void Engine::Submit(std::span<Submission> submissions) {
   Services& services = parts_->services;
   const auto catalog = parts_->routing.catalog();
   const Time now = Now();
+  JobList ephemeral;
   JobList for_clerk;
   for (Submission& submission : submissions) {
     const JobSpec& spec = submission.spec;
@@ -152,13 +153,15 @@ void Engine::Submit(std::span<Submission> submissions) {
       submission.reply.Refuse(CurrentRefusal());
       continue;
     }
+    JobList& list = spec.ephemeral ? ephemeral : for_clerk;
     JobRecord record = NewRecord(submission, *route, now);
-    auto job = std::make_shared<Job>(services, std::move(record), std::move(route),
-                                     std::move(submission.reply));
-    if (!job->spec().ephemeral ||
-        (parts_->ephemerals.Track(job) && Admit(job) == Admission::kBlocked)) {
-      for_clerk.push_back(std::move(job));
-    }
+    list.push_back(std::make_shared<Job>(services, std::move(record), std::move(route),
+                                         std::move(submission.reply)));
+  }
+  // Only now, in one burst: a thread that got them one by one would keep running dry.
+  parts_->ephemerals.Track(ephemeral);
+  for (std::shared_ptr<Job>& job : ephemeral) {
+    if (Admit(job) == Admission::kBlocked) for_clerk.push_back(std::move(job));
   }
   if (!for_clerk.empty()) services.inbox.Arrive(std::move(for_clerk));
 }

@@ -7,17 +7,24 @@
 
 namespace cleave {
 
-bool Ephemerals::Track(const std::shared_ptr<Job>& job) {
-  const std::shared_ptr<Listener>& listener = job->reply().listener;
-  const std::lock_guard lock(listener->mutex_);
-  if (listener->gone()) return false;
-  if (!std::exchange(listener->tracked_, true)) {
-    const std::lock_guard all_lock(mutex_);
-    listeners_.Add(listener);
+void Ephemerals::Track(JobList& jobs) {
+  for (auto job = jobs.begin(); job != jobs.end();) {
+    const std::shared_ptr<Listener> listener = (*job)->reply().listener;
+    const std::lock_guard lock(listener->mutex_);
+    if (!std::exchange(listener->tracked_, true)) {
+      const std::lock_guard all_lock(mutex_);
+      listeners_.Add(listener);
+    }
+    for (; job != jobs.end() && (*job)->reply().listener == listener; ++job) {
+      if ((*job)->outbox()) listener->outbox_ = (*job)->outbox();
+      if (listener->gone()) {
+        job->reset();
+      } else {
+        listener->ephemeral_.Add(*job);
+      }
+    }
   }
-  listener->ephemeral_.Add(job);
-  if (job->outbox()) listener->outbox_ = job->outbox();
-  return true;
+  std::erase(jobs, nullptr);
 }
 
 void Ephemerals::Forget(Listener& listener) {

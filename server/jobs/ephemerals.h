@@ -11,8 +11,8 @@ namespace cleave {
 
 class Ephemerals {
  public:
-  // Before the job is admitted. False if its call has ended.
-  bool Track(const std::shared_ptr<Job>& job);
+  // Before the jobs are admitted. Removes those whose call has ended.
+  void Track(JobList& jobs);
   void Forget(Listener& listener);
   void Halt();
 
