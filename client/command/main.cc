@@ -62,6 +62,8 @@ ExitStatus Main(const std::vector<std::string>& words) {
     return Fail(error.what(), kExitNoServer);
   } catch (const NotAllowed& error) {
     return Fail(error.what(), kExitNoServer);
+  } catch (const Error& error) {
+    return Fail(error.what(), error.reason() == "DATA_LOSS" ? kExitJobFailed : kExitBadUsage);
   } catch (const std::exception& error) {
     return Fail(error.what(), kExitBadUsage);
   }

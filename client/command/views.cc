@@ -218,6 +218,7 @@ std::string KindTable(std::span<const Kind> kinds) {
   Table table({"KIND", "POOL", "TYPE", "PARAMS", "DESCRIPTION"});
   for (const Kind& kind : kinds) {
     std::vector<std::string> params;
+    params.reserve(kind.params.size());
     for (const Param& param : kind.params) {
       params.push_back(param.default_value ? fmt::format("[{}]", param.name) : param.name);
     }

@@ -120,7 +120,7 @@ void JobStream::Serve() {
     }
     try {
       connection_.Persist(Repeat::kYes, [&](grpc::ClientContext& context, Node& node) {
-        const grpc::Status status = Converse(context, node);
+        grpc::Status status = Converse(context, node);
         if (!status.ok() && !IsOutage(RefusalOf(status))) return status;
         Requeue();
         const std::lock_guard lock(mutex_);
@@ -197,13 +197,11 @@ void JobStream::Deliver(v1::StreamJobsResponse& response) {
   }
   has_room_.notify_all();
   // Oldest last: a thread that waits for them in order then wakes once, to find all of them ready.
-  for (auto& [outcome, promise] : std::views::reverse(answered_)) {
-    Resolve(*outcome, std::move(promise));
-  }
+  for (auto& [outcome, promise] : std::views::reverse(answered_)) Resolve(*outcome, promise);
   answered_.clear();
 }
 
-void JobStream::Resolve(v1::Outcome& outcome, Promise<Result> promise) {
+void JobStream::Resolve(v1::Outcome& outcome, const Promise<Result>& promise) {
   try {
     if (outcome.has_refusal()) {
       promise.SetError(ErrorOf(outcome.refusal()));

@@ -61,7 +61,7 @@ class JobStream {
   void Serve();
   grpc::Status Converse(grpc::ClientContext& context, Node& node);
   void Deliver(v1::StreamJobsResponse& response);
-  void Resolve(v1::Outcome& outcome, Promise<Result> promise);
+  void Resolve(v1::Outcome& outcome, const Promise<Result>& promise);
   void Requeue();
   void FailAll(const std::exception_ptr& error);
 

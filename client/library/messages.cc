@@ -75,7 +75,7 @@ State ParseState(std::string_view name) {
   return static_cast<State>(ValueOf(name, "state", kStates.names) - 1);
 }
 
-const std::string& Text(const std::string& text, std::string_view what) {
+std::string Text(std::string text, std::string_view what) {
   if (!IsUtf8(text)) throw InvalidRequest(fmt::format("{} {} is not UTF-8", what, Quote(text)));
   return text;
 }

@@ -17,7 +17,7 @@ inline constexpr size_t kMessageBytes = 512 << 10;
 
 // Returns `text`, or throws InvalidRequest if the server would be unable to parse a message with
 // it.
-const std::string& Text(const std::string& text, std::string_view what);
+std::string Text(std::string text, std::string_view what);
 
 // These fill in a message that is clear, and throw InvalidRequest.
 void Encode(std::chrono::nanoseconds duration, google::protobuf::Duration& message);

@@ -40,7 +40,8 @@ class ItemPacker {
     constexpr size_t kItemOverhead = 16;
     message.clear_chunk();
     for (size_t bytes = 0; bytes < kMessageBytes;) {
-      if (!rest_ && !(rest_ = items_())) return false;
+      if (!rest_) rest_ = items_();
+      if (!rest_) return false;
       if (rest_->size() > kMessageBytes) {
         // A message's chunk comes before its items, so it cannot follow any.
         if (bytes > 0) break;
