@@ -29,7 +29,7 @@ void ForkAndJoin(Context& context, Site site, FunctionRef<void(Context&)> a,
 
 // Out of line, and given temporaries by value, so that the inline path keeps them in registers.
 template <typename A, typename B>
-[[gnu::noinline, gnu::cold]] JoinPair<A, B> RecordedJoin(Context& context, A a, B b) {
+[[gnu::noinline]] JoinPair<A, B> RecordedJoin(Context& context, A a, B b) {
   std::optional<StoredResult<A, Context&>> first;
   std::optional<StoredResult<B, Context&>> second;
   ForkAndJoin(
@@ -41,10 +41,7 @@ template <typename A, typename B>
 template <typename A, typename B>
 [[gnu::always_inline]] inline JoinPair<A, B> JoinBoth(Context& context, A&& a, B&& b) {
   if (JoinAccess::RunsInline(context, &site_tag<A, B>)) [[likely]] {
-    JoinPair<A, B> results{CallStored(a, context), CallStored(b, context)};
-    // Keeps GCC from turning the second call into a loop, which slows recursions with short leaves.
-    asm volatile("");
-    return results;
+    return {CallStored(a, context), CallStored(b, context)};
   }
   return RecordedJoin<A, B>(context, std::forward<A>(a), std::forward<B>(b));
 }
