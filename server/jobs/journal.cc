@@ -41,6 +41,13 @@ size_t Journal::Commit() {
   return written;
 }
 
+void Journal::Hold(const std::shared_ptr<Job>& job) {
+  if (held_.emplace(job->id(), job).second) return;
+  // A node that was frozen past its lease can claim a job again before it learns that it lost it.
+  Lose(job->id());
+  held_.emplace(job->id(), job);
+}
+
 std::shared_ptr<Job> Journal::Find(JobId id) const {
   const auto found = held_.find(id);
   return found == held_.end() ? nullptr : found->second;

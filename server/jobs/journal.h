@@ -26,7 +26,7 @@ class Journal {
   size_t Commit();
 
   // Takes charge of a job that was claimed from the store.
-  void Hold(const std::shared_ptr<Job>& job) { held_.emplace(job->id(), job); }
+  void Hold(const std::shared_ptr<Job>& job);
   // Null unless this node holds it.
   std::shared_ptr<Job> Find(JobId id) const;
   JobList held() const;

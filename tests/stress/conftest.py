@@ -1,9 +1,9 @@
 import random
 
 import pytest
-from harness.fixtures import daemon
+from harness.fixtures import cluster, daemon, postgres
 
-__all__ = ["daemon"]
+__all__ = ["cluster", "daemon", "postgres"]
 
 
 def pytest_addoption(parser):

@@ -6,17 +6,18 @@ import signal
 import time
 
 import api
-from harness import wait_until
+import grpc
+from harness import pb, wait_until
 from harness.cluster import Cluster, Postgres
 from ledger import Ledger
 from link import Link
 
 CONFIG = """
-    shutdown_grace: 200ms
-    pools: {narrow: {core_threads: 2}}
-    kinds:
-      relay: {pool: io, command: [cat]}
-      slow: {pool: narrow, command: [sh, -c, "sleep 0.05; exec cat"]}
+shutdown_grace: 200ms
+pools: {narrow: {core_threads: 2}}
+kinds:
+  relay: {pool: io, command: [cat]}
+  slow: {pool: narrow, command: [sh, -c, "sleep 0.05; exec cat"]}
 """
 
 
@@ -31,6 +32,15 @@ class ClusterLedger(Ledger):
         entry = self._add(rng, {"kind": "slow", "batch": {"items": items}}, output=lambda: items)
         entry.wait = False
         return [entry]
+
+
+@contextlib.contextmanager
+def frozen(node):
+    node.signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        node.signal(signal.SIGCONT)
 
 
 class Faults:
@@ -49,11 +59,8 @@ class Faults:
 
     def freeze(self):
         node = self.rng.choice(self.nodes)
-        node.signal(signal.SIGSTOP)
-        try:
+        with frozen(node):
             self._outlast_the_lease_of(node)
-        finally:
-            node.signal(signal.SIGCONT)
 
     def reset_link(self):
         self._cut_link("reset")
@@ -121,7 +128,38 @@ def test_three_nodes(rng, length):
                     print(fault.__name__)
                     fault()
             faults.wait_for_health()
+        # Through a node that has seen none of it, and is patient with a busy machine.
+        cluster.lease = "15s"
+        ledger.d = cluster.node(CONFIG)
         print(dict(ledger.audit()))
         # Nor is any part of a batch left behind.
         unfinished = "SELECT count(*) FROM cleave.unfinished"
         wait_until(lambda: postgres.sql(unfinished, cluster.database) == "0", "the last part")
+
+
+def once_available(call, *args, **options):
+    def attempt():
+        try:
+            return call(*args, **options)
+        except grpc.RpcError as error:
+            if error.code() != grpc.StatusCode.UNAVAILABLE:
+                raise
+
+    return wait_until(attempt, "the store")
+
+
+def test_a_thawed_node_that_claims_its_own_job_again_can_stop_it(cluster, rng, length):
+    observer = cluster.node(CONFIG)
+    cluster.lease = "2s"
+    node = cluster.node(CONFIG + "  own: {pool: io, command: [sleep, '600']}")
+    # The load makes it likely that the node freezes between renewing its lease and claiming.
+    with Ledger(node).load(rng):
+        for number in range(length(1, 12)):
+            job = once_available(node.submit, "own", request_id=f"own-{number}")
+            observer.wait_for_state(job.id, pb.JOB_STATE_RUNNING)
+            with frozen(node):
+                observer.wait_for_state(job.id, pb.JOB_STATE_QUEUED)
+            wait_until(lambda id=job.id: observer.job(id).attempts > 1, "a second attempt")
+            once_available(observer.cancel, job.id)
+    # Fails if a job is still running that the node has lost track of.
+    node.stop()
