@@ -143,7 +143,7 @@ class Decoder {
 
   void Get(std::string& text) {
     const size_t size = Count();
-    text.assign(in_.data(), size);
+    text = in_.substr(0, size);
     in_.remove_prefix(size);
   }
 

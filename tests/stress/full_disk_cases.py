@@ -30,8 +30,17 @@ def fill_disk():
     assert full.value.errno == errno.ENOSPC
 
 
-def wait_for_refusals(d):
-    wait_until(lambda: "full" in api.problem(d), "health to report the disk")
+def fill_until_reported(d):
+    def reported():
+        # Again each time, since the daemon frees a little as its jobs end.
+        fill_disk()
+        return "full" in api.problem(d)
+
+    wait_until(reported, "health to report the disk")
+
+
+def require_refusals(d):
+    fill_until_reported(d)
     assert d.metrics()("cleave_accepting_jobs") == 0
     with refused("RESOURCE_EXHAUSTED", "DISK_FULL", saying="disk"):
         d.submit("echo")
@@ -46,8 +55,7 @@ def test_another_program_fills_the_disk_under_load(d, rng, length):
         ledger = Ledger(d)
         with ledger.load(rng):
             time.sleep(rng.uniform(0.01, 0.2))
-            fill_disk()
-            wait_for_refusals(d)
+            fill_until_reported(d)
             if rng.random() < 0.5:
                 d.kill()
             else:
@@ -62,8 +70,7 @@ def test_another_program_fills_the_disk_under_load(d, rng, length):
 def test_service_resumes_by_itself(d, rng):
     ledger = Ledger(d)
     ledger.run_each_task_once(rng)
-    fill_disk()
-    wait_for_refusals(d)
+    require_refusals(d)
     assert not ledger.attempt(ledger.large(rng))
     FILLER.unlink()
     wait_for_service(d)
@@ -77,10 +84,9 @@ def test_accepted_jobs_finish_on_a_full_disk(d, restart):
     accepted = stream(d.jobs, [pb.JobSpec(kind="echo", input=data) for data in inputs], wait=False)
     if restart:
         d.stop()
-    fill_disk()
-    if restart:
+        fill_disk()
         d.start()
-    wait_for_refusals(d)
+    require_refusals(d)
     d.pools.ResumePool(pb.ResumePoolRequest(name="io"))
     assert [d.wait_job(outcome.id).output for outcome in accepted] == inputs
 
@@ -91,8 +97,7 @@ def test_deleting_makes_room_on_a_disk_that_jobs_filled(d, size):
     with refused("RESOURCE_EXHAUSTED", "DISK_FULL"):
         while True:
             ids.append(api.upload(d, pb.JobSpec(kind="echo"), bytes(size)).id)
-    fill_disk()
-    wait_for_refusals(d)
+    require_refusals(d)
     for id in ids:
         d.cancel(id)
         api.delete(d, id)

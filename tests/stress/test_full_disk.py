@@ -18,7 +18,7 @@ def mount_point():
 
 
 def test_full_disk(request, mount_point):
-    mount = ["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", mount_point]
+    mount = ["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", mount_point]
     probe = subprocess.run([*PRIVATELY, *mount], capture_output=True, text=True)
     if probe.returncode != 0:
         pytest.skip(f"cannot mount in a private namespace: {probe.stderr}")

@@ -84,9 +84,8 @@ def test_a_job_waits_for_its_kind_and_pool_to_return(daemon, without, missing):
     d.start()
 
     for _ in range(2):
-        for job in jobs.values():
-            d.wait_for_state(job.id, pb.JOB_STATE_WAITING)
-            assert missing in d.job(job.id).wait_reason
+        # Each start passes them through the queue, in case what they lack has come back.
+        wait_until(lambda: all(missing in d.job(job.id).wait_reason for job in jobs.values()))
         d.restart(kill=True)
     assert d.reload(gates.config)
     for name, job in jobs.items():
