@@ -163,7 +163,9 @@ TEST(ForkJoinTest, ThrowsIfAThreadCannotStart) {
 
 TEST(ForkJoinTest, TheCommonPoolIsSizedByTheEnvironmentAndUsesTheCaller) {
   setenv("CLEAVE_PARALLELISM", "three", 1);
-  EXPECT_THROW(CommonPool(), std::invalid_argument);
+  // Only the first use reads the variable, and the test may be repeated.
+  static const std::string refusal = MessageOf<std::invalid_argument>(CommonPool);
+  EXPECT_TRUE(refusal.starts_with("CLEAVE_PARALLELISM is \"three\"")) << refusal;
   setenv("CLEAVE_PARALLELISM", "3", 1);
   EXPECT_EQ(CommonPool().Stats().parallelism, 3);
   EXPECT_EQ(CommonPool().Invoke([](Context&) { return std::this_thread::get_id(); }),
