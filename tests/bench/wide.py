@@ -1,0 +1,319 @@
+#!/usr/bin/python3
+"""Times every kind and every call, by every route, to show cliffs and outliers.
+
+    tests/bench/wide.py [SECTION...]
+
+CLEAVE_BIN_DIR says where a release build is. Most figures come from one short run: look for those
+that are several times their neighbours. "cpu" is the daemon's own, without its child processes, and
+is the figure to trust on a busy machine.
+"""
+
+import argparse
+import itertools
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from wide_rig import TIMEOUT, calls, numbers, pb, prose, rig
+from wide_shapes import SHAPES
+
+ROUTES = ["socket", "TLS"]
+CLIENTS = [1, 16, 256]
+MB = 1_000_000
+
+
+def sized(make):
+    return lambda: [make(size) for size in (32, 5 * MB, 50 * MB)]
+
+
+# Each kind's inputs: tiny, usual, and ten times the usual work (for fib, eleven).
+KINDS = {
+    "echo": sized(prose),
+    "sort": sized(prose),
+    "wordcount": sized(prose),
+    "count": sized(numbers),
+    "fib": lambda: [b"1", b"33", b"38"],
+    "skew": lambda: [b"1", b"500000", b"5000000"],
+    "sleep": lambda: [b"0", b"10ms", b"100ms"],
+    "command": sized(prose),
+    "split": sized(prose),
+    "merge": sized(prose),
+    "worker": sized(prose),
+    "tree": lambda: [b"2", b"500", b"5000"],
+}
+
+
+def tiny(kind):
+    return {"fib": "1", "skew": "1", "sleep": "0", "tree": "2"}.get(kind, "0.25")
+
+
+def row(name, *cells):
+    print(f"{name:<30}" + "".join(f"{cell:>16}" for cell in cells), flush=True)
+
+
+def ms(cost):
+    return f"{1e3 * cost.wall:.1f} ({1e3 * cost.cpu:.1f})"
+
+
+def growth(before, after):
+    return f"{after.wall / before.wall:.1f} ({after.cpu / before.cpu:.1f})"
+
+
+def grid_heading(name):
+    row(name, *(f"{over} x{count}" for over in ROUTES for count in CLIENTS))
+
+
+def sizes():
+    """One durable job, in ms (cpu). Memory: the rise for the largest, over input plus output."""
+    row("", "tiny", "usual", "ten times", "growth", "memory MB", "of at most 3")
+    for kind, inputs in KINDS.items():
+        inputs = inputs()
+        with rig() as d:
+            d.submit(kind, inputs[0], wait=True)
+            for client, over in [*itertools.product(["command"], ROUTES), ("Python", "socket")]:
+                costs = []
+                for data in inputs:
+                    path, chunks = d.save(data), calls.chunks(data)
+                    with d.meter() as cost:
+                        if client == "command":
+                            size = d.command("run", kind, path, over=over).stat().st_size
+                        else:
+                            job = calls.upload(d.jobs, pb.JobSpec(kind=kind), *chunks)[-1].job
+                            assert job.state == pb.JOB_STATE_SUCCEEDED, job
+                    costs.append(cost)
+                share = f"{cost.peak / (len(data) + size):.2f}" if len(data) > MB else "-"
+                cells = *map(ms, costs), growth(*costs[1:]), f"{cost.peak / MB:.0f}", share
+                row(f"{kind}, {client}, {over}", *cells)
+
+
+def load():
+    """Tiny jobs from the C++ client, by how many are in flight: jobs a second (cpu us a job)."""
+    grid_heading("")
+    with rig() as d:
+        for kind, *options in [["echo", "--durable"], *([kind] for kind in KINDS)]:
+            d.submit(kind, tiny(kind), wait=True)
+            cells = []
+            for over, count in itertools.product(ROUTES, CLIENTS):
+                options_here = [*options, "--concurrency", count, "--duration", "150ms"]
+                with d.meter() as cost:
+                    report = d.bench(kind, "-i", tiny(kind), *options_here, over=over)
+                cpu = 1e6 * cost.cpu / report["succeeded"]
+                cells.append(f"{report['jobs_per_second']:.0f} ({cpu:.1f})")
+            row(" ".join([kind, *options]), *cells)
+
+
+def requests_of(d, count):
+    """For each method, its service and a function that gives `count` requests."""
+    echo = pb.JobSpec(kind="echo", input=bytes(32))
+    [done] = d.fill(1, kind="echo", input=bytes(32))
+    [batch] = d.fill(1, kind="echo", batch={"items": [b"x"] * 10})
+    [failed] = d.fill(1, kind="fib", input=b"x")
+    [gate] = d.fill(1, wait=False, kind="sleep", input=b"1h")
+    resize = {"pool": {"name": "io", "max_threads": 64}, "update_mask": {"paths": ["max_threads"]}}
+
+    def same(**fields):
+        return lambda: [fields] * count
+
+    def fresh(**spec):
+        return lambda: [{"id": id} for id in d.fill(count, kind="echo", **spec)]
+
+    return {
+        "SubmitJob": ("jobs", same(spec=echo, wait=True)),
+        "StreamJobs": ("jobs", same(specs=[echo], wait=True)),
+        "UploadJob": ("jobs", same(spec=echo, wait=True)),
+        "GetJob": ("jobs", same(id=done)),
+        "WaitJob": ("jobs", same(id=done)),
+        "WatchJob": ("jobs", same(id=done)),
+        "DownloadOutput": ("jobs", same(id=done)),
+        "ReadItems": ("jobs", same(id=batch)),
+        "ReadLog": ("jobs", same(id=done)),
+        "ListJobs": ("jobs", same(page_size=10)),
+        "CancelJob": ("jobs", fresh(wait=False, after=[gate])),
+        "RetryJob": ("jobs", same(id=failed)),
+        "DeleteJob": ("jobs", fresh()),
+        "ListKinds": ("jobs", same()),
+        "ListPools": ("pools", same()),
+        "GetPool": ("pools", same(name="io")),
+        "UpdatePool": ("pools", same(**resize)),
+        "PausePool": ("pools", same(name="text")),
+        "ResumePool": ("pools", same(name="text")),
+        "GetStatus": ("server", same()),
+    }
+
+
+def call_each(method, requests):
+    for request in requests:
+        streams = type(request) in (pb.StreamJobsRequest, pb.UploadJobRequest)
+        reply = method(iter([request]) if streams else request, timeout=TIMEOUT)
+        if hasattr(reply, "__next__"):
+            list(reply)
+
+
+def rpcs():
+    """Python threads, each with a connection of its own: calls a second (cpu us a call)."""
+    count = max(CLIENTS)
+    grid_heading("")
+    with rig() as d, ThreadPoolExecutor(count) as threads:
+        clients = {over: list(threads.map(d.connect, [over] * count)) for over in ROUTES}
+        for name, (service, make) in requests_of(d, count).items():
+            cells = []
+            for over, n in itertools.product(ROUTES, CLIENTS):
+                requests = [getattr(pb, f"{name}Request")(**fields) for fields in make()]
+                methods = [getattr(getattr(c, service), name) for c in clients[over][:n]]
+                with d.meter() as cost:
+                    list(threads.map(call_each, methods, [requests[i::n] for i in range(n)]))
+                cells.append(f"{count / cost.wall:.0f} ({1e6 * cost.cpu / count:.0f})")
+            row(name, *cells)
+
+
+def commands():
+    """The command line, from start to exit: the median of five, in ms (cpu)."""
+    row("", *ROUTES)
+    with rig() as d:
+        [done], [failed] = d.fill(1, kind="echo"), d.fill(1, kind="fib", input=b"x")
+        ended = iter(d.fill(10, kind="echo"))
+        running = iter(d.fill(10, wait=False, kind="sleep", input=b"1h"))
+        folders = (d.dir / f"backup-{n}" for n in itertools.count())
+        for name, last in {
+            **dict.fromkeys(["run echo -i", "submit echo -i", "batch echo -i"], "x"),
+            **dict.fromkeys(["wait", "result", "status", "logs", "watch"], done),
+            **dict.fromkeys(["list", "kinds", "pools", "health"], "--json"),
+            **dict.fromkeys(["pool pause", "pool resume"], "text"),
+            **{"pool set io": "max_threads=64", "retry": failed},
+            **{"cancel": running, "delete": ended, "backup": folders},
+        }.items():
+            arguments = itertools.repeat(last) if isinstance(last, str) else last
+            cells = []
+            for over in ROUTES:
+                costs = []
+                for argument in itertools.islice(arguments, 5):
+                    with d.meter() as cost:
+                        d.command(*name.split(), argument, over=over)
+                    costs.append(cost)
+                cells.append(ms(sorted(costs, key=lambda cost: cost.wall)[2]))
+            row(name.removesuffix(" -i"), *cells)
+
+        grid_heading("256 runs, so many at once")
+        cells = []
+        for over, count in itertools.product(ROUTES, CLIENTS):
+            with ThreadPoolExecutor(count) as threads, d.meter() as cost:
+                runs = [
+                    threads.submit(d.command, "run", "echo", "-i", "x", over=over)
+                    for _ in range(256)
+                ]
+                for run in runs:
+                    run.result()
+            cells.append(ms(cost))
+        row("run echo", *cells)
+
+
+def batches():
+    """cleave batch, in ms (cpu). The slow item takes 1 s and the others 1 ms, on 64 threads."""
+    row("", "time", "memory MB")
+    quick, slow = [b"1ms"] * 10_000, [b"1s"]
+    with rig() as d:
+        for name, items, *args in [
+            ("10,000 sleeps", quick, "sleep"),
+            ("and a slow one first", slow + quick, "sleep"),
+            ("or in the middle", quick[:5000] + slow + quick[5000:], "sleep"),
+            ("1,000,000 x 0 s, slow first", slow + [b"0"] * MB, "sleep"),
+            ("100,000 echoes", [b"x" * 32] * 100_000, "echo"),
+            ("1,000,000 echoes", [b"x" * 32] * MB, "echo"),
+            ("the same, unordered", [b"x" * 32] * MB, "echo", "--unordered"),
+            ("the same, ephemeral", [b"x" * 32] * MB, "echo", "--ephemeral"),
+            ("the same, as JSON", [b"x" * 32] * MB, "echo", "--json"),
+            ("1,000,000 fibs of 1", [b"1"] * MB, "fib"),
+            ("100,000 sorts of a line", [b"1"] * 100_000, "sort"),
+            ("100,000 word counts", [b"1"] * 100_000, "wordcount"),
+            ("1,000 commands", [b"1"] * 1000, "command"),
+            ("20,000 worker tasks", [b"1"] * 20_000, "worker"),
+        ]:
+            path = d.save(b"\n".join(items))
+            with d.meter() as cost:
+                d.command("batch", *args, path)
+            row(name, ms(cost), f"{cost.peak / MB:.0f}")
+
+
+def shapes():
+    """Work of unusual shapes, in ms (cpu)."""
+    row("", "n", "time", "for ten times n", "growth", "memory MB")
+    for name, n, prepare in SHAPES:
+        costs = []
+        for count in n, 10 * n:
+            with rig() as d:
+                work = prepare(d, count)
+                with d.meter() as cost:
+                    work()
+            costs.append(cost)
+        row(name, n, *map(ms, costs), growth(*costs), f"{cost.peak / MB:.0f}")
+
+
+def store():
+    """The command line, in ms (cpu), by the jobs in the store. Only the oldest fits a filter."""
+    with rig() as d:
+        [oldest] = d.fill(1, kind="fib", input=b"x", labels={"needle": "yes"})
+        table, stored = {}, 1
+        for count in 1000, 100_000, 1_000_000:
+            d.fill(count - stored, kind="echo", input=bytes(32), labels={"hay": "yes"})
+            stored = count
+            d.kill()
+            table.setdefault("", []).append(f"{count:,}")
+            table.setdefault("start-up after a kill", []).append(f"{1e3 * d.timed_start():.1f}")
+            for name in [
+                "submit echo -i x",
+                f"status {oldest}",
+                "list",
+                "list --kind fib",
+                "list --pool cpu",
+                "list --state failed",
+                "list --label needle=yes",
+                "list --label hay=yes --kind fib",
+                "backup",
+            ]:
+                folder = [d.dir / f"backup-{count}"] if name == "backup" else []
+                with d.meter() as cost:
+                    d.command(*name.split(), *folder)
+                table.setdefault(name, []).append(ms(cost))
+            table.setdefault("peak memory, MB", []).append(f"{d.peak() / MB:.0f}")
+        for name, cells in table.items():
+            row(name, *cells)
+
+
+def wakeups():
+    """For each job: context switches / membarrier calls, in the daemon. Needs perf, as root."""
+    paces = {"1,000 a second": ["--rate", 1000]}
+    paces |= {f"{count} in flight": ["--concurrency", count] for count in CLIENTS}
+    row("", *paces)
+    with rig() as d:
+        counts = d.dir / "counts"
+        perf = ["perf", "stat", "-x,", "-o", counts, "-p", d.pid, "--no-inherit"]
+        perf += ["-e", "context-switches,syscalls:sys_enter_membarrier", "--"]
+        for job in ["echo", "echo --durable", "fib -i 1", "fib -i 25", "sort -i 1", "worker"]:
+            d.bench(*job.split(), "--duration", "100ms")  # Starts the threads that perf follows.
+            cells = []
+            for pace in paces.values():
+                report = d.bench(*job.split(), *pace, "--duration", "300ms", under=perf)
+                events = [line.split(",")[0] for line in counts.read_text().splitlines()[-2:]]
+                cells.append(" / ".join(f"{int(n) / report['succeeded']:.2f}" for n in events))
+            row(job, *cells)
+
+
+def main():
+    every = sizes, load, rpcs, commands, batches, shapes, store, wakeups
+    sections = {section.__name__: section for section in every}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("section", nargs="*", help=f"{', '.join(sections)}; all if none")
+    names = parser.parse_args().section or sections
+    for name in names:
+        if name not in sections:
+            parser.error(f'no section "{name}" (choices: {", ".join(sections)})')
+    for name in names:
+        print(f"\n{name}: {sections[name].__doc__}")
+        start = time.monotonic()
+        sections[name]()
+        print(f"({time.monotonic() - start:.0f} s)")
+
+
+if __name__ == "__main__":
+    main()
