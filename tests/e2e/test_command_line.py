@@ -49,7 +49,8 @@ def test_every_command_has_help():
     assert {"run", "batch", "top", "pool", "bench"} < set(commands)
     for command in [*commands, "pool set"]:
         text = run_program("cleave", *command.split(), "--help").stdout.decode()
-        assert f"Usage: cleave {command} " in text
+        # Without "Usage:", which newer releases of CLI11 leave out.
+        assert f"cleave {command} [OPTIONS]" in text
 
 
 @pytest.mark.parametrize(
