@@ -75,7 +75,7 @@ void BatchRun::RunLane(size_t group_size) {
         group_size = std::clamp<size_t>(Clock::now() < quick ? group_size * 2 : group_size / 2, 1,
                                         kMaxGroup);
       }
-      turn_over = pool_.executor().HasWaitingWork();
+      turn_over = pool_.ShouldGiveWay();
       lock.lock();
       ran_ += items.size();
     }
@@ -192,7 +192,7 @@ void BatchRun::StartLane(Lock& lock, size_t group_size) {
 
 // One lane at a time, each started by the last, so that few items need few threads.
 void BatchRun::Widen(Lock& lock) {
-  if (waiting_lanes_ == 0 && active_lanes_ < pool_.width() &&
+  if (waiting_lanes_ == 0 && active_lanes_ < pool_.Reach() &&
       (!returned_.empty() || MayTakeFresh())) {
     StartLane(lock, 1);
   }

@@ -19,6 +19,19 @@ ExecutorOptions OnDemand(const PoolConfig& pool, size_t threads) {
   return options;
 }
 
+thread_local bool is_stand_in = false;
+
+ExecutorOptions StandIns(const PoolConfig& pool) {
+  ExecutorOptions options = OnDemand(pool, kStandIns);
+  options.thread_factory = [](const ThreadOptions& thread, std::function<void()> body) {
+    return Thread(thread, [body = std::move(body)] {
+      is_stand_in = true;
+      body();
+    });
+  };
+  return options;
+}
+
 size_t Width(const PoolConfig& pool) {
   return pool.type == PoolType::kForkJoin ? pool.parallelism : pool.executor.max_threads;
 }
@@ -32,7 +45,7 @@ size_t Spares(const PoolConfig& pool) {
 Pool::Pool(const PoolConfig& config)
     : executor_(config.executor),
       spares_(OnDemand(config, Spares(config))),
-      stand_ins_(OnDemand(config, kStandIns)) {
+      stand_ins_(StandIns(config)) {
   if (config.type == PoolType::kForkJoin) {
     fork_join_.emplace(
         ForkJoinOptions{.name = config.executor.name, .parallelism = config.parallelism});
@@ -66,6 +79,10 @@ void Pool::Continue(Task task) {
   if (has_spares_.load(std::memory_order_relaxed) && !paused() && spares_.TryExecute(task)) return;
   executor_.Continue(std::move(task));
 }
+
+size_t Pool::Reach() const { return is_stand_in ? 1 : width(); }
+
+bool Pool::ShouldGiveWay() const { return is_stand_in ? paused() : executor_.HasWaitingWork(); }
 
 bool Pool::TryStandIn(Task& task) { return !paused() && stand_ins_.TryExecute(task); }
 

@@ -40,6 +40,10 @@ class Pool {
 
   // Runs more work of a job that has started, in its turn.
   void Continue(Task task);
+  // How many threads the caller's job may use, and whether it should Continue later. A stand-in
+  // runs its job alone and to the end: what it passed to the full pool would escape admission.
+  size_t Reach() const;
+  bool ShouldGiveWay() const;
   // Runs a task outside the pool's size, as caller_runs asks. False if no stand-in is free.
   bool TryStandIn(Task& task);
   // Counts a task that one thread made and another ran.

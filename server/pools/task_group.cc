@@ -10,7 +10,7 @@ void TaskGroup::Spawn(std::function<void()> task) {
   std::unique_lock lock(mutex_);
   if (error_) return;
   tasks_.push_back(std::move(task));
-  const bool wants_help = helpers_ + 1 < pool_.width() && helpers_ < tasks_.size() + running_;
+  const bool wants_help = helpers_ + 1 < pool_.Reach() && helpers_ < tasks_.size() + running_;
   if (wants_help) ++helpers_;
   lock.unlock();
   owner_.Unpark();
@@ -46,7 +46,7 @@ void TaskGroup::Help() {
   while (!tasks_.empty()) {
     pool_.CountSteal();
     RunNext(lock);
-    if (!tasks_.empty() && pool_.executor().HasWaitingWork()) {
+    if (!tasks_.empty() && pool_.ShouldGiveWay()) {
       lock.unlock();
       pool_.Continue([self = shared_from_this()] { self->Help(); });
       return;

@@ -157,6 +157,13 @@ TEST_F(ThreadPoolTest, ContinuationsTakeTurnsWithTheQueueAndNoPlaceInIt) {
   EXPECT_EQ(log, "a1b234");
 }
 
+TEST_F(ThreadPoolTest, TheQueueWaitsWhileContinuationsPileUp) {
+  MakeBusy({.capacity = 1});
+  for (int i = 0; i < 300; ++i) pool->Continue(Write('c'));
+  pool->Execute(Write('q'));
+  EXPECT_EQ(Finish().find('q'), 300 - 256);
+}
+
 TEST_F(ThreadPoolTest, ContinuationsUseEveryThreadThePoolMayHave) {
   Make({.core_threads = 0, .max_threads = 3});
   for (int i = 0; i < 4; ++i) pool->Continue(gate.Blocker());

@@ -123,6 +123,13 @@ def test_caller_runs_keeps_the_reply_waiting_and_the_server_free(daemon):
     assert gates.daemon.metrics()("cleave_pool_rejected_total", policy="caller_runs") == 1
 
 
+def test_a_batch_on_a_stand_in_needs_nothing_from_the_full_pool(daemon):
+    gates = one_thread(daemon, rejection="caller_runs")
+    gates.submit("a")
+    batch = gates.daemon.submit("echo", pool="p", batch={"items": [b"x"] * 5})
+    assert (batch.state, gates.started()) == (pb.JOB_STATE_SUCCEEDED, ["first"])
+
+
 def test_block_answers_once_there_is_room(daemon):
     gates = one_thread(daemon, rejection="block")
     gates.submit("a")

@@ -93,9 +93,9 @@ class ThreadPoolExecutor final : public Executor {
   void VisitQueued(FunctionRef<bool(const Task&)> visit) const;
 
   // Runs more of some work that was already admitted. It is never refused and takes no place in the
-  // queue; continuations and queued tasks take turns. It starts a thread below `core_threads` or,
-  // if none is idle, below `max_threads`. If the pool has no thread and can get none, having
-  // terminated for instance, the caller runs it.
+  // queue; continuations and queued tasks take turns, unless over 256 continuations wait. It starts
+  // a thread below `core_threads` or, if none is idle, below `max_threads`. If the pool has no
+  // thread and can get none, having terminated for instance, the caller runs it.
   void Continue(Task task);
 
   // Whether a long task ought to give up its thread and Continue: other work waits for one, or the

@@ -9,6 +9,10 @@
 namespace cleave::internal {
 namespace {
 
+// A task may leave more continuations behind than get a turn before the next task starts, so taking
+// turns alone would let them pile up for as long as the queue stays full.
+constexpr size_t kMostContinuations = 256;
+
 // For a counter whose writers hold a lock, and so need no read-modify-write.
 template <typename T>
 void Add(std::atomic<T>& counter, int change) {
@@ -123,7 +127,8 @@ inline Task WorkQueue::Next() {
   if (continuations_.empty()) [[likely]] {
     return PopQueued();
   }
-  const bool continuation = continuations_turn_ || Queued() == 0;
+  const bool continuation =
+      continuations_turn_ || Queued() == 0 || continuations_.size() > kMostContinuations;
   continuations_turn_ = !continuation;
   return continuation ? PopContinuation() : PopQueued();
 }
