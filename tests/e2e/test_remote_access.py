@@ -144,7 +144,7 @@ def test_tokens_rotate_whole_or_not_at_all(daemon):
         return [role_of(channel, token) for token in (SUBMIT, ADMIN, OTHER)]
 
     assert roles() == ["submit", "admin", "none"]
-    (d.dir / "admin").write_bytes(f"\ufeff# since today\r\n\r\n  {OTHER} \r\n{SUBMIT}".encode())
+    (d.dir / "admin").write_bytes(f"\ufeff# since today\r  {OTHER} \r\n\r\n{SUBMIT}".encode())
     (d.dir / "submit").write_text(f"{SUBMIT}\nhush hush-0123456789\n")
     assert not d.reload()
     d.wait_for_log("submit:2: a token is")

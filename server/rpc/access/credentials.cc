@@ -28,7 +28,7 @@ constexpr size_t kShortestToken = 16;
 std::string NameOf(const fs::path& file) { return Printable(file.string()); }
 
 std::vector<std::string> ReadTokens(const fs::path& file) {
-  const std::string content = ReadFile(file);
+  const std::string content = absl::StrReplaceAll(ReadFile(file), {{"\r\n", "\n"}, {"\r", "\n"}});
   const std::string text(SkipByteOrderMark(content));
   std::vector<std::string> tokens;
   size_t number = 0;
