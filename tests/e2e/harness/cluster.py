@@ -61,7 +61,7 @@ class Cluster(contextlib.ExitStack):
         self.database = postgres.new_database()
 
     def node(self, config="", *, connection=None, **options):
-        """A Daemon whose `config` has the store added. `connection` is another way to the server."""
+        """A Daemon with the store added to `config`. `connection` is another way to the server."""
         connection = connection or self.postgres.connection(self.database)
         store = f'store: {{postgres: "{connection}", lease: {self.lease}}}\n'
         return self.enter_context(Daemon(store + textwrap.dedent(config), **options))
