@@ -26,6 +26,8 @@ size_t Journal::Commit() {
     throw;
   }
   std::ranges::sort(lost);
+  const std::vector<std::shared_ptr<Listener>> streams = ListenersOfMany();
+  for (const auto& listener : streams) listener->OnBurstBegin();
   for (size_t i = 0; i < writes_.size(); ++i) {
     if (!std::ranges::binary_search(lost, writes_[i].record.id)) {
       Publish(writes_[i], entries_[i]);
@@ -35,6 +37,7 @@ size_t Journal::Commit() {
             "another node has just taken the same request; repeat it"});
     }
   }
+  for (const auto& listener : streams) listener->OnBurstEnd();
   const size_t written = writes_.size() - lost.size();
   writes_.clear();
   entries_.clear();
@@ -78,6 +81,17 @@ void Journal::Close(const Refusal& refusal) {
 Time Journal::NextWake(Time now) {
   while (!wakes_.empty() && wakes_.top() <= now) wakes_.pop();
   return wakes_.empty() ? Time::max() : wakes_.top();
+}
+
+std::vector<std::shared_ptr<Listener>> Journal::ListenersOfMany() const {
+  std::vector<std::shared_ptr<Listener>> listeners;
+  for (size_t i = 1; i < entries_.size(); ++i) {
+    const std::shared_ptr<Listener>& listener = entries_[i].job->reply().listener;
+    const bool repeats = listener && listener == entries_[i - 1].job->reply().listener;
+    if (repeats && (listeners.empty() || listeners.back() != listener))
+      listeners.push_back(listener);
+  }
+  return listeners;
 }
 
 void Journal::Publish(JobWrite& write, Entry& entry) {

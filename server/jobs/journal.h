@@ -46,6 +46,8 @@ class Journal {
     std::shared_ptr<Event> synced;
   };
 
+  // Those that submitted two neighbours among the entries.
+  std::vector<std::shared_ptr<Listener>> ListenersOfMany() const;
   void Publish(JobWrite& write, Entry& entry);
   void RefuseNewJobs(const Refusal& refusal);
   void Drop(JobWrite& write, Job& job, const Refusal& if_new);

@@ -36,6 +36,11 @@ class Listener {
   virtual void OnRecord(uint64_t tag, const JobRecord& record) = 0;
   virtual void OnRefusal(uint64_t tag, const Refusal& refusal) = 0;
 
+  // One thread calls these around the many records of one commit, the first perhaps repeatedly. A
+  // client that hears of them together also sends its next jobs together, to share one sync.
+  virtual void OnBurstBegin() {}
+  virtual void OnBurstEnd() {}
+
   // Whether Engine::Forget has been called.
   bool gone() const { return gone_.load(std::memory_order_acquire); }
 

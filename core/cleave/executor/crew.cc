@@ -1,7 +1,6 @@
 #include "cleave/executor/crew.h"
 
 #include <algorithm>
-#include <thread>
 #include <utility>
 
 #include "cleave/executor/run_task.h"
@@ -17,9 +16,12 @@ constexpr size_t kMaxSpinners = 2;
 // Between two looks at the queue, each of which takes a cache line from the submitter.
 constexpr Duration kPollInterval = microseconds(1);
 // When this many tasks end in one interval, the queue's lock is the limit, and one more thread
-// would only slow the others down. It stands by, and looks again a little later.
+// would only slow the others down.
 constexpr uint64_t kSaturatingTasks = 8;
-constexpr Duration kStandbyTime = microseconds(200);
+// Tasks that end this often on each thread do not block, so threads beyond the CPUs add nothing.
+constexpr Duration kQuickTask = microseconds(2);
+constexpr Duration kWatchTime = microseconds(500);
+constexpr uint64_t kFlowingTasks = 32;  // In that time.
 
 // A lone task soon after the one before suggests a caller who waits for each result before it sends
 // the next. Waking a thread would be most of that round trip, so the thread waits one out.
@@ -115,7 +117,8 @@ void Crew::Main(Hands::iterator self) {
 Task Crew::AwaitTask(Hands::iterator self, Deadline idle_since, Duration spin_time) {
   searching_.fetch_add(1);
   while (true) {
-    if (Task task = Search(std::exchange(spin_time, kSpinTime))) {
+    bool needless = false;
+    if (Task task = Search(std::exchange(spin_time, kSpinTime), needless)) {
       StopSearching();
       return task;
     }
@@ -127,7 +130,9 @@ Task Crew::AwaitTask(Hands::iterator self, Deadline idle_since, Duration spin_ti
       Retire(self, lock);
       return {};
     }
-    if (work && (last || leaving_time <= Clock::now())) {
+    if (needless && !watcher_ && !closed_) {
+      Watch(*self, lock);
+    } else if (work && ((last && !(needless && watcher_)) || leaving_time <= Clock::now())) {
       searching_.fetch_add(1);
     } else {
       Sleep(*self, leaving_time, lock);
@@ -135,16 +140,13 @@ Task Crew::AwaitTask(Hands::iterator self, Deadline idle_since, Duration spin_ti
   }
 }
 
-Task Crew::Search(Duration spin_time) {
+Task Crew::Search(Duration spin_time, bool& needless) {
   const Deadline give_up = Clock::now() + spin_time;
   while (!oversized()) {
     if (queue_.CanTake()) {
-      if (!OthersKeepUp()) {
-        if (Task task = queue_.Take()) return task;
-      } else {
-        if (searching_.load() == 1) std::this_thread::sleep_for(kStandbyTime);
-        break;
-      }
+      needless = OthersKeepUp();
+      if (needless) break;
+      if (Task task = queue_.Take()) return task;
     }
     if (searching_.load() > kMaxSpinners || Clock::now() >= give_up) break;
     SpinFor(kPollInterval);
@@ -153,10 +155,14 @@ Task Crew::Search(Duration spin_time) {
 }
 
 bool Crew::OthersKeepUp() const {
-  if (queue_.running() == 0) return false;
+  const size_t running = queue_.running();
+  if (running == 0) return false;
   const uint64_t before = queue_.completed();
   SpinFor(kPollInterval);
-  return queue_.completed() - before >= kSaturatingTasks;
+  if (queue_.completed() - before >= kSaturatingTasks) return true;
+  if (running < enough_for_quick_tasks_) return false;
+  SpinFor(2 * kQuickTask - kPollInterval);
+  return queue_.completed() - before >= 2 * running;
 }
 
 void Crew::StopSearching() {
@@ -182,18 +188,37 @@ Deadline Crew::LeavingTime(Deadline idle_since) const {
 }
 
 // The thread is a searcher again when this returns.
-void Crew::Sleep(Hand& hand, Deadline until, std::unique_lock<Mutex>& lock) {
+bool Crew::Sleep(Hand& hand, Deadline until, std::unique_lock<Mutex>& lock) {
   queue_.ReleaseMemory();
   hand.asleep.store(1, std::memory_order_relaxed);
-  sleepers_.push_back(&hand);
+  // The watcher is the last to be woken.
+  sleepers_.insert(&hand == watcher_ ? sleepers_.begin() : sleepers_.end(), &hand);
   lock.unlock();
   while (hand.asleep.load(std::memory_order_acquire) != 0) {
     if (FutexWait(hand.asleep, 1, until)) continue;
     const std::lock_guard relock(mutex_);
-    if (hand.asleep.exchange(0) == 0) return;
+    if (hand.asleep.exchange(0) == 0) return true;
     std::erase(sleepers_, &hand);
     searching_.fetch_add(1);
+    return false;
   }
+  return true;
+}
+
+// The thread is a searcher again when this returns.
+void Crew::Watch(Hand& hand, std::unique_lock<Mutex>& lock) {
+  watcher_ = &hand;
+  while (true) {
+    const uint64_t before = queue_.completed();
+    const bool woken = Sleep(hand, Clock::now() + kWatchTime, lock);
+    lock.lock();
+    const uint64_t done = queue_.completed() - before;
+    if (woken || closed_ || queue_.waiting() > done || done < kFlowingTasks) break;
+    // Nobody else would take what is queued.
+    if (queue_.running() == 0 && queue_.CanTake()) break;
+    searching_.fetch_sub(1);
+  }
+  watcher_ = nullptr;
 }
 
 void Crew::Retire(Hands::iterator self, std::unique_lock<Mutex>& lock) {

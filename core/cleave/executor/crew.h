@@ -4,6 +4,13 @@
 // nobody is searching, and the last searcher to stop, for whatever reason, looks at the queue and
 // wakes the next. Both do so under the mutex, so either the submitter sees that the searcher has
 // stopped or the searcher sees the task. tests/core/models/crew.pml checks this exhaustively.
+//
+// Waking a thread costs as much as dozens of tiny tasks. So a searcher that finds the others
+// keeping up with such tasks becomes the watcher, and while there is one, nobody is woken to help a
+// thread that is awake. It sleeps
+// only briefly, and then searches again unless tasks still flow faster than they pile up. A task
+// behind a slow one is thus delayed by at most two such sleeps, and the argument above holds from
+// there.
 #pragma once
 
 #include <algorithm>
@@ -14,6 +21,7 @@
 #include <mutex>
 #include <vector>
 
+#include "cleave/base/cpus.h"
 #include "cleave/base/futex.h"
 #include "cleave/base/hardware.h"
 #include "cleave/base/mutex.h"
@@ -71,7 +79,9 @@ class Crew {
 
   // Call after queueing a task.
   void Notify(Wakeup& wakeup) {
-    if (!sleepers_.empty() && searching_.load() == 0) wakeup.word_ = RouseLatest();
+    if (sleepers_.empty() || searching_.load() != 0) return;
+    if (watcher_ != nullptr && sleepers_.size() < size()) return;
+    wakeup.word_ = RouseLatest();
   }
 
   // Call after changing the options or ending a pause.
@@ -89,7 +99,8 @@ class Crew {
 
   void Main(Hands::iterator self);
   Task AwaitTask(Hands::iterator self, Deadline idle_since, Duration spin_time);
-  Task Search(Duration spin_time);
+  // Sets `needless` if it gives up because others keep up.
+  Task Search(Duration spin_time, bool& needless);
   bool OthersKeepUp() const;
   void StopSearching();
 
@@ -97,12 +108,16 @@ class Crew {
   const std::atomic<uint32_t>* RouseLatest();
   void Resize(size_t size);
   Deadline LeavingTime(Deadline idle_since) const;
-  void Sleep(Hand& hand, Deadline until, std::unique_lock<Mutex>& lock);
+  // Returns whether the thread was woken, rather than timed out.
+  bool Sleep(Hand& hand, Deadline until, std::unique_lock<Mutex>& lock);
+  void Watch(Hand& hand, std::unique_lock<Mutex>& lock);
   void Retire(Hands::iterator self, std::unique_lock<Mutex>& lock);
   void TerminateIfDone(std::unique_lock<Mutex>& lock);
 
   const ExecutorOptions& options_;
   WorkQueue& queue_;
+  // The submitters need CPUs too.
+  const size_t enough_for_quick_tasks_ = UsableCpus() / 2;
   std::atomic<size_t> size_{0};
   std::atomic<bool> oversized_{false};
   Event terminated_;
@@ -112,6 +127,7 @@ class Crew {
   alignas(kCacheLine) Mutex mutex_;
   bool paused_ = false;
   bool closed_ = false;
+  Hand* watcher_ = nullptr;
   bool terminating_ = false;
   std::vector<Hand*> sleepers_;  // The latest, whose cache is warmest, is last.
   size_t started_ = 0;

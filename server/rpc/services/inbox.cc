@@ -7,6 +7,12 @@ void Inbox::Close(Engine& engine) {
   if (!settled()) engine.Forget(*this);
 }
 
+void Inbox::OnBurstEnd() {
+  if (!std::exchange(in_burst_, false)) return;
+  notified_ = false;
+  Notify();
+}
+
 void Inbox::Notify() {
   if (notified_.exchange(true)) return;
   loop_->Post([self = shared_from_this()] {

@@ -19,6 +19,9 @@ class Inbox : public Listener, public std::enable_shared_from_this<Inbox> {
   // For the loop's thread, when the call ends.
   void Close(Engine& engine);
 
+  void OnBurstBegin() override { in_burst_ |= !notified_.exchange(true); }
+  void OnBurstEnd() override;
+
  protected:
   // Has the call look again at what it waits for.
   void Notify();
@@ -31,6 +34,8 @@ class Inbox : public Listener, public std::enable_shared_from_this<Inbox> {
   // For the loop's thread. Null once closed.
   Call* call_;
   std::atomic<bool> notified_ = false;
+  // A burst has set `notified_`, and owes the notification.
+  bool in_burst_ = false;
 };
 
 // An inbox that is open until the handler's scope ends.

@@ -57,21 +57,18 @@ Result MeasureDurable() {
   client::Client client({.server = daemon.address()});
   const auto seconds =
       MedianSecondsInTurn(5, {[&] { redis.RunEchoes(kJobs, 64); },
-                              [&] { RunEchoes(client, /*ephemeral=*/false, kJobs, 512); },
+                              [&] { RunEchoes(client, /*ephemeral=*/false, kJobs, 64); },
                               [&] { redis.RunEchoes(kJobs, 512); },
-                              [&] { RunEchoes(client, /*ephemeral=*/false, kJobs, 64); }});
+                              [&] { RunEchoes(client, /*ephemeral=*/false, kJobs, 512); }});
   return {.ratio = seconds[0] / seconds[1],
-          .figures = {{"redis_64_per_s", kJobs / seconds[0]},
-                      {"ours_512_per_s", kJobs / seconds[1]},
-                      {"redis_512_per_s", kJobs / seconds[2]},
-                      {"ours_64_per_s", kJobs / seconds[3]}},
-          .notes = {fmt::format(
-              "with the same number in flight the ratio is {:.2f} at 64 and {:.2f} at 512",
-              seconds[0] / seconds[3], seconds[2] / seconds[1])}};
+          .figures = {{"redis_per_s", kJobs / seconds[0]},
+                      {"ours_per_s", kJobs / seconds[1]},
+                      {"redis_512_in_flight_per_s", kJobs / seconds[2]},
+                      {"ours_512_in_flight_per_s", kJobs / seconds[3]}}};
 }
 
 const Registered kDurableRow({.name = "durable",
-                              .ratio = "our rate, 512 in flight / Redis's, 64",
+                              .ratio = "our rate / Redis's, both with 64 in flight",
                               .at_least = 2,
                               .run = MeasureDurable});
 
