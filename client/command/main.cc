@@ -1,6 +1,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <chrono>
 #include <clocale>
 #include <csignal>
 #include <cstdlib>
@@ -38,6 +40,10 @@ ExitStatus Execute(const std::vector<std::string>& words) {
   Options& options = arguments.connection;
   options.max_in_flight = arguments.concurrency;
   options.on_outage = [patience = FormatDuration(options.reconnect_timeout)] {
+    // Calls that are under way together all notice the same outage.
+    static std::atomic<Deadline> noticed;
+    const Deadline now = Clock::now();
+    if (now - noticed.exchange(now) < std::chrono::milliseconds(100)) return;
     Warn(fmt::format("the server is unavailable; trying again for up to {}", patience));
   };
   // Never destroyed: shutting gRPC down takes longer than a small job does.

@@ -199,6 +199,20 @@ def test_ctrl_c_cancels(d, command):
     assert status(d, id)["state"] == "cancelled"
 
 
+def test_a_job_that_is_slow_to_cancel_holds_up_no_other(daemon):
+    script = "#!/bin/sh\ntrap '' TERM; mkfifo gate; exec cat gate\n"
+    config = "kinds: {stubborn: {pool: io, command: [./stubborn], kill_after: 1h}}"
+    d = daemon(config, files={"stubborn": script})
+    ids = [d.submit("stubborn").id] + [d.submit("sleep", "1h").id for _ in range(100)]
+    wait_until((d.dir / "gate").exists)
+    process = d.spawn_cleave("cancel", *ids)
+    try:
+        d.wait_for_metric("cleave_jobs_finished_total", 100, state="cancelled")
+    finally:
+        (d.dir / "gate").write_text("")
+    assert finish(process, 0)[0].decode().split()[::2] == ids
+
+
 def test_ctrl_c_during_the_input_submits_nothing(d):
     before = listed(d)
     process = d.spawn_cleave("run", "echo")
