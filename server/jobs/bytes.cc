@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -23,8 +24,13 @@ DataFile::~DataFile() {
     munmap(mapping_, size_);
     // An input that has been used, or an output that has been fetched, is seldom read again. Giving
     // its pages to the next job is quicker than finding new ones, and evicts nobody's cache.
+    // A file that is about to go frees them anyway, and the advice would first write it out.
     const Fd fd(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
-    posix_fadvise(fd.get(), 0, 0, POSIX_FADV_DONTNEED);
+    struct stat status{};
+    fstat(fd.get(), &status);
+    if (lifetime_ == Lifetime::kStored || status.st_nlink > 1) {
+      posix_fadvise(fd.get(), 0, 0, POSIX_FADV_DONTNEED);
+    }
   }
   if (lifetime_ == Lifetime::kTemporary) unlink(path_.c_str());
 }
@@ -52,8 +58,8 @@ void DataFile::Release(std::string_view part) {
 // The file of a spool that outgrew memory.
 class Spool::Overflow {
  public:
-  explicit Overflow(const std::filesystem::path& dir)
-      : path_(dir / "spool-XXXXXX"), fd_(mkostemp(path_.data(), O_CLOEXEC)) {
+  Overflow(const std::filesystem::path& dir, Fate fate)
+      : fate_(fate), path_(dir / "spool-XXXXXX"), fd_(mkostemp(path_.data(), O_CLOEXEC)) {
     if (!fd_) ThrowErrno("cannot create a file in " + dir.string());
     XXH3_64bits_reset(&hash_);
   }
@@ -70,7 +76,7 @@ class Spool::Overflow {
       WriteAll(fd_.get(), piece, "cannot write to the data folder");
       bytes.remove_prefix(piece.size());
       size_ += piece.size();
-      if (size_ - flushed_ >= kFlushEvery) {
+      if (fate_ == Fate::kStored && size_ - flushed_ >= kFlushEvery) {
         sync_file_range(fd_.get(), flushed_, size_ - flushed_, SYNC_FILE_RANGE_WRITE);
         flushed_ = size_;
       }
@@ -88,13 +94,14 @@ class Spool::Overflow {
   static constexpr uint64_t kFlushEvery = uint64_t{4} << 20;
 
   XXH3_state_t hash_;
+  const Fate fate_;
   std::string path_;
   Fd fd_;
   uint64_t size_ = 0;
   uint64_t flushed_ = 0;
 };
 
-Spool::Spool(const std::filesystem::path& dir) : dir_(dir) {}
+Spool::Spool(const std::filesystem::path& dir, Fate fate) : dir_(dir), fate_(fate) {}
 Spool::Spool(Spool&&) noexcept = default;
 Spool::~Spool() = default;
 
@@ -106,7 +113,7 @@ void Spool::Append(std::string_view bytes) {
     buffer_ += bytes;
     return;
   }
-  if (!overflow_) overflow_ = std::make_unique<Overflow>(dir_);
+  if (!overflow_) overflow_ = std::make_unique<Overflow>(dir_, fate_);
   overflow_->Append(buffer_);
   buffer_.clear();
   overflow_->Append(bytes);

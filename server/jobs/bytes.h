@@ -62,7 +62,12 @@ struct Bytes {
 // Collects Bytes, moving to a temporary file in `dir` past kMemoryLimit. For one thread at a time.
 class Spool {
  public:
-  explicit Spool(const std::filesystem::path& dir);
+  // A file that will be stored starts for the disk as it is written, which shortens its sync. One
+  // that is transient is usually gone before the kernel would write it.
+  enum class Fate { kStored, kTransient };
+  static Fate StoredIf(bool stored) { return stored ? Fate::kStored : Fate::kTransient; }
+
+  explicit Spool(const std::filesystem::path& dir, Fate fate = Fate::kStored);
   Spool(Spool&&) noexcept;
   ~Spool();
 
@@ -75,6 +80,7 @@ class Spool {
   class Overflow;
 
   const std::filesystem::path& dir_;
+  const Fate fate_;
   uint64_t size_ = 0;
   std::string buffer_;
   std::unique_ptr<Overflow> overflow_;

@@ -14,7 +14,12 @@ class JobWork final : public Work {
  public:
   // Without `stop` it obeys the job's own token.
   JobWork(Job& job, std::string_view input, uint32_t attempt, const std::stop_token* stop = nullptr)
-      : job_(job), input_(input), attempt_(attempt), stop_(stop), output_(scratch_dir()) {}
+      : job_(job),
+        input_(input),
+        attempt_(attempt),
+        stop_(stop),
+        // An item's output is copied into its batch's results.
+        output_(scratch_dir(), Spool::StoredIf(!job.spec().ephemeral && !job.spec().batch)) {}
   ~JobWork();
 
   Bytes TakeOutput();

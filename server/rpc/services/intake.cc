@@ -22,7 +22,7 @@ void ParseSpec(const v1::JobSpec& in, JobSpec& out) {
 Intake::Intake(Engine& engine, const v1::JobSpec& spec, uint64_t announced)
     : engine_(engine),
       announced_(announced),
-      chunks_(engine.scratch_dir()),
+      chunks_(engine.scratch_dir(), Spool::StoredIf(!spec.ephemeral() && !spec.has_batch())),
       items_(engine.scratch_dir()) {
   ParseSpec(spec, spec_);
   Add(spec.input(), spec.batch().items());
