@@ -215,7 +215,7 @@ def batches():
             ("10,000 sleeps", quick, "sleep"),
             ("and a slow one first", slow + quick, "sleep"),
             ("or in the middle", quick[:5000] + slow + quick[5000:], "sleep"),
-            ("1,000,000 x 0 s, slow first", slow + [b"0"] * MB, "sleep"),
+            ("100,000 of 0 s, slow one first", slow + [b"0"] * 100_000, "sleep"),
             ("100,000 echoes", [b"x" * 32] * 100_000, "echo"),
             ("1,000,000 echoes", [b"x" * 32] * MB, "echo"),
             ("the same, unordered", [b"x" * 32] * MB, "echo", "--unordered"),
@@ -226,6 +226,7 @@ def batches():
             ("100,000 word counts", [b"1"] * 100_000, "wordcount"),
             ("1,000 commands", [b"1"] * 1000, "command"),
             ("20,000 worker tasks", [b"1"] * 20_000, "worker"),
+            ("the same, each with a timeout", [b"1"] * 20_000, "timed"),
         ]:
             path = d.save(b"\n".join(items))
             with d.meter() as cost:

@@ -31,6 +31,11 @@ CONFIG = f"""
         pool: cpu
         worker: [{sys.executable}, worker.py]
         env: {{PYTHONPATH: {ROOT}/client/python}}
+      timed:
+        pool: cpu
+        worker: [{sys.executable}, worker.py]
+        env: {{PYTHONPATH: {ROOT}/client/python}}
+        timeout: 1m
       tree:
         pool: cpu
         worker: [{sys.executable}, tree.py]

@@ -136,3 +136,9 @@ def _(d, n):
 def _(d, n):
     path = d.save(b"a" * n)
     return lambda: d.command("run", "split", path)
+
+
+@shape("bytes in an ephemeral job", 5_000_000)
+def _(d, n):
+    path = d.save(bytes(n))
+    return lambda: d.command("run", "echo", path, "--ephemeral")
