@@ -1,6 +1,20 @@
 """The API, in the shapes that these tests want."""
 
-from harness import TIMEOUT, calls, pb
+import grpc
+from harness import TIMEOUT, calls, pb, wait_until
+
+PASSING_FAULTS = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED}
+
+
+def once_available(call, *args, **options):
+    def attempt():
+        try:
+            return call(*args, **options)
+        except grpc.RpcError as error:
+            if error.code() not in PASSING_FAULTS:
+                raise
+
+    return wait_until(attempt, "the store")
 
 
 def upload(d, spec, data):

@@ -99,7 +99,7 @@ def test_deleting_makes_room_on_a_disk_that_jobs_filled(d, size):
             ids.append(api.upload(d, pb.JobSpec(kind="echo"), bytes(size)).id)
     require_refusals(d)
     for id in ids:
-        d.cancel(id)
+        api.once_available(d.cancel, id)
         api.delete(d, id)
     wait_for_service(d)
     assert d.submit("echo", "again", wait=True).output == b"again"

@@ -18,8 +18,6 @@ from harness.calls import MIB, stream
 # `relay` is not pure, so it is marked as running on disk before it runs, unlike the built-in kinds.
 CONFIG = "kinds: {relay: {pool: io, command: [cat]}}"
 
-PASSING_FAULTS = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED}
-
 
 @dataclass
 class Entry:
@@ -135,7 +133,7 @@ class Ledger:
             if self._send(task, node or self.d):
                 return True
         except grpc.RpcError as error:
-            if error.code() not in PASSING_FAULTS:
+            if error.code() not in api.PASSING_FAULTS:
                 raise
         self._unsettled.append(task)
         return False

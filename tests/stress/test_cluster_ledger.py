@@ -6,7 +6,6 @@ import signal
 import time
 
 import api
-import grpc
 from harness import pb, wait_until
 from harness.cluster import Cluster, Postgres
 from ledger import Ledger
@@ -137,17 +136,6 @@ def test_three_nodes(rng, length):
         wait_until(lambda: postgres.sql(unfinished, cluster.database) == "0", "the last part")
 
 
-def once_available(call, *args, **options):
-    def attempt():
-        try:
-            return call(*args, **options)
-        except grpc.RpcError as error:
-            if error.code() != grpc.StatusCode.UNAVAILABLE:
-                raise
-
-    return wait_until(attempt, "the store")
-
-
 def test_a_thawed_node_that_claims_its_own_job_again_can_stop_it(cluster, rng, length):
     observer = cluster.node(CONFIG)
     cluster.lease = "2s"
@@ -155,11 +143,11 @@ def test_a_thawed_node_that_claims_its_own_job_again_can_stop_it(cluster, rng, l
     # The load makes it likely that the node freezes between renewing its lease and claiming.
     with Ledger(node).load(rng):
         for number in range(length(1, 12)):
-            job = once_available(node.submit, "own", request_id=f"own-{number}")
+            job = api.once_available(node.submit, "own", request_id=f"own-{number}")
             observer.wait_for_state(job.id, pb.JOB_STATE_RUNNING)
             with frozen(node):
                 observer.wait_for_state(job.id, pb.JOB_STATE_QUEUED)
             wait_until(lambda id=job.id: observer.job(id).attempts > 1, "a second attempt")
-            once_available(observer.cancel, job.id)
+            api.once_available(observer.cancel, job.id)
     # Fails if a job is still running that the node has lost track of.
     node.stop()

@@ -41,8 +41,9 @@ std::vector<std::optional<JobRecord>> Writer::FindRequests(
 
 std::vector<JobId> Writer::Commit(std::span<const JobWrite> writes) {
   std::vector<bool> applied;
-  const bool has_accepted_job = !std::ranges::all_of(writes, &JobWrite::is_new);
-  database_.Write({.use_reserve = has_accepted_job}, [&] { applied = Apply(writes); });
+  // An empty commit is how the engine learns that it can go back to the jobs that it has accepted.
+  const bool only_new_jobs = !writes.empty() && std::ranges::all_of(writes, &JobWrite::is_new);
+  database_.Write({.use_reserve = !only_new_jobs}, [&] { applied = Apply(writes); });
 
   std::vector<JobId> skipped;
   for (size_t i = 0; i < writes.size(); ++i) {
