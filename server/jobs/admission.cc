@@ -69,12 +69,18 @@ Refusal QueueFull(const Job& job) {
   Station& station = job.station();
   const auto stats = station.pool.executor().Stats();
   const uint64_t queued = stats.queued + station.backlog.load(std::memory_order_relaxed);
+  const bool starved = stats.threads == 0 && !stats.paused && queued == 0;
   Refusal refusal(
       Refusal::Reason::kQueueFull,
-      fmt::format("pool {} is full{} ({} of {} threads busy, {} jobs queued); try again later, or "
-                  "raise its queue capacity",
-                  Quote(job.spec().pool), stats.paused ? " and paused" : "", stats.active_threads,
-                  stats.max_threads, queued));
+      starved
+          ? fmt::format("pool {} cannot start a thread; raise the daemon's limit on processes "
+                        "or memory",
+                        Quote(job.spec().pool))
+          : fmt::format(
+                "pool {} is full{} ({} of {} threads busy, {} jobs queued); try again later, or "
+                "raise its queue capacity",
+                Quote(job.spec().pool), stats.paused ? " and paused" : "", stats.active_threads,
+                stats.max_threads, queued));
   refusal.pool = job.spec().pool;
   // Jobs have been leaving the queue at about this interval.
   const auto interval = std::chrono::duration_cast<milliseconds>(

@@ -23,6 +23,7 @@ constexpr milliseconds kViewLifetime(2);
 constexpr milliseconds kFailurePause(200);
 constexpr milliseconds kSpaceInterval(50);
 constexpr milliseconds kUpkeepInterval(1000);
+constexpr milliseconds kLargestIgnoredStep(1000);
 
 }  // namespace
 
@@ -173,8 +174,11 @@ Deadline Clerk::Feed() {
   Duration pause = kUpkeepInterval;
   if (services_.phase == Phase::kServing) {
     const Time now = Now();
+    // A clock that is set back would add its step to every retry's delay, so those end now.
+    const Time before = std::exchange(last_fed_, now);
+    const Time due_by = now + kLargestIgnoredStep < before ? before + std::chrono::years(1) : now;
     // What a crash cut off is older than the backlog, so it returns to the queue first.
-    if (custody_.DecideDueJobs(now)) return kAtOnce;
+    if (custody_.DecideDueJobs(due_by)) return kAtOnce;
     pause = std::min(journal_.NextWake(now), now + kUpkeepInterval) - now;
     if (feeder_.FillPools()) pause = std::min<Duration>(pause, kBacklogPoll);
   }

@@ -65,6 +65,7 @@ class Clerk {
   Deadline next_poll_;
   Deadline next_space_check_;
   Deadline next_upkeep_;
+  Time last_fed_;
   bool stopping_ = false;
   Thread thread_;
 };

@@ -6,6 +6,7 @@
 #include <map>
 
 #include <absl/synchronization/mutex.h>
+#include <grpc/grpc.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 #include <spdlog/spdlog.h>
@@ -67,7 +68,10 @@ struct RpcServer::Parts {
                 .calls = {"calls (limits.calls)", limits.calls},
                 .anonymous_calls = {"calls without credentials", 256},
                 .uploads = {"uploads (limits.uploads)", limits.uploads},
-                .reply_buffer = limits.reply_buffer} {}
+                .reply_buffer = limits.reply_buffer} {
+    // Never undone: gRPC's shutdown would wait for ever for a thread that it once failed to start.
+    grpc_init();
+  }
 
   ~Parts() {
     if (server) server->Shutdown(std::chrono::system_clock::time_point());

@@ -1,6 +1,8 @@
 """The other half of faulty_disk.cc: reads its journal, and cuts the power."""
 
+import contextlib
 import errno
+import fcntl
 import os
 import struct
 from dataclasses import dataclass, field
@@ -64,6 +66,12 @@ class Disk:
     def fail_at(self, number, error=errno.EIO):
         """Counts writes and syncs from each start of the daemon, from 1."""
         self._daemon.env |= {"DISK_FAIL_AT": number, "DISK_ERRNO": error}
+
+    @contextlib.contextmanager
+    def stalled(self):
+        with self._journal.open("rb") as journal:
+            fcntl.flock(journal, fcntl.LOCK_EX)
+            yield
 
     def catch_up(self):
         """Must be called between the daemon's death and its next start."""

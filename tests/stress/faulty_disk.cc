@@ -1,8 +1,9 @@
 // A layer between a program and its disk, loaded with LD_PRELOAD. For the files under DISK_ROOT it
 // appends to DISK_JOURNAL what each write overwrote and what each sync covered, from which disk.py
 // works out what a power cut may leave. It also makes write or sync number DISK_FAIL_AT fail with
-// the error DISK_ERRNO.
+// the error DISK_ERRNO. Writes and syncs stall while another process has the journal locked.
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -44,6 +45,7 @@ class Disk {
   long Change(Event event, int fd, uint64_t begin, uint64_t end, auto call) {
     if (!PathOf(fd)) return call();
     const std::lock_guard lock(mutex_);
+    Stall();
     if (FailsNow(fd)) return -1;
     const uint64_t size = Stat(fd).st_size;
     if (event == Event::kTruncate) end = size;
@@ -61,6 +63,7 @@ class Disk {
     const std::optional<std::filesystem::path> path = PathOf(fd);
     if (!path) return syscall(SYS_fsync, fd);
     const std::lock_guard lock(mutex_);
+    Stall();
     const bool fails = FailsNow(fd);
     // Real, so that a kill is as likely to fall between a write and its sync as it ever is.
     syscall(SYS_fdatasync, fd);
@@ -90,6 +93,11 @@ class Disk {
     std::filesystem::path path =
         std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(fd));
     return path.native().starts_with(root_) ? std::optional(std::move(path)) : std::nullopt;
+  }
+
+  void Stall() const {
+    flock(journal_, LOCK_SH);
+    flock(journal_, LOCK_UN);
   }
 
   bool FailsNow(int fd) {

@@ -34,13 +34,16 @@ class Operator:
     def capacity(self, pool):
         return self.sizes[pool] + (soak.STAND_INS if pool == "caller_runs" else 0)
 
+    def set_threads(self, name, count):
+        keys = ["core_threads", "max_threads"] + ["parallelism"] * (name in soak.FORK_JOIN)
+        pool = pb.Pool(name=name, **dict.fromkeys(keys, count))
+        self.d.pools.UpdatePool(pb.UpdatePoolRequest(pool=pool, update_mask={"paths": keys}))
+
     def resize(self):
         one, other = self.rng.sample(soak.POOLS, 2)
         self.sizes[one], self.sizes[other] = self.sizes[other], self.sizes[one]
         for name in one, other:
-            keys = ["core_threads", "max_threads"] + ["parallelism"] * (name in soak.FORK_JOIN)
-            pool = pb.Pool(name=name, **dict.fromkeys(keys, self.sizes[name]))
-            self.d.pools.UpdatePool(pb.UpdatePoolRequest(pool=pool, update_mask={"paths": keys}))
+            self.set_threads(name, self.sizes[name])
         self.resizes += 1
 
     def reload(self):
@@ -94,6 +97,8 @@ def overload(operator, clients, rng, seconds, reload_every):
             samples[-1]["useful"] = (clients.useful_seconds - useful) / (time.monotonic() - start)
             if second % 60 == 0:
                 print(f"{second // 60} min: {summary(samples[-60:])}", flush=True)
+        for pool in soak.POOLS:
+            operator.set_threads(pool, 16)
     for calls in unanswered.values():
         for call in calls:
             call.result()
@@ -129,7 +134,7 @@ def check_nothing_is_left(d):
 def test_soak(daemon, rng, length):
     operator = Operator(daemon, rng, retention=length("2s", "10s"))
     d, clients = operator.d, soak.Clients(operator.d)
-    samples, sent = overload(operator, clients, rng, length(6, 1800), reload_every=length(2, 20))
+    samples, sent = overload(operator, clients, rng, length(5, 1800), reload_every=length(2, 20))
 
     states = collections.Counter()
     for (_, state), count in clients.ended.items():
