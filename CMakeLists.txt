@@ -10,6 +10,7 @@ option(CLEAVE_BUILD_SERVER "Build the daemon's libraries" ${PROJECT_IS_TOP_LEVEL
 option(CLEAVE_BUILD_GRPC "Build what needs gRPC: cleaved, cleave, cleave::client" ${CLEAVE_BUILD_SERVER})
 option(CLEAVE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(CLEAVE_BUILD_BENCH "Build cleave-bench" OFF)
+option(CLEAVE_BUILD_FUZZ "Build cleave-fuzz, which needs Clang" OFF)
 option(CLEAVE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(GNUInstallDirs)

@@ -33,7 +33,7 @@ ListenAddress ParseListenAddress(std::string_view text) {
   std::string_view host = rest.substr(0, colon);
   const bool bracketed = host.starts_with('[') && host.ends_with(']');
   if (bracketed) host = host.substr(1, host.size() - 2);
-  if (host.empty() || host.find_first_of(bracketed ? "/ " : "/ :[]") != std::string_view::npos) {
+  if (host.empty() || host.find_first_of(bracketed ? "/ []" : "/ :[]") != std::string_view::npos) {
     ThrowBadAddress(text);
   }
   try {

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <sstream>
+#include <utility>
 
 #include <fmt/format.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include "util/file.h"
@@ -24,6 +27,40 @@ std::string_view InvisibleCause(std::string_view text) {
   return "";
 }
 
+// The parser leaves a stray comma unread, and LoadAll would find an empty document there for ever.
+class StallDetector final : public YAML::EventHandler {
+ public:
+  static void Check(const std::string& text) {
+    StallDetector detector;
+    std::istringstream stream(text);
+    for (YAML::Parser parser(stream); parser.HandleNextDocument(detector);) {
+    }
+  }
+
+ private:
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  using Style = YAML::EmitterStyle::value;
+
+  void OnDocumentStart(Mark mark) override {
+    if (std::exchange(start_, mark.pos) != mark.pos) return;
+    throw YAML::ParserException(mark, "a comma or other mark that belongs to nothing");
+  }
+
+  // NOLINTBEGIN(*-named-parameter)
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, Style) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, Style) override {}
+  void OnMapEnd() override {}
+  // NOLINTEND(*-named-parameter)
+
+  int start_ = -1;
+};
+
 }  // namespace
 
 Setting Setting::Load(const std::filesystem::path& file) {
@@ -38,6 +75,7 @@ Setting Setting::Load(const std::filesystem::path& file) {
 
   std::vector<YAML::Node> documents;
   try {
+    StallDetector::Check(text);
     documents = YAML::LoadAll(text);
   } catch (const YAML::Exception& error) {
     root.line_ = LineOf(error.mark);

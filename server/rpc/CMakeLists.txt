@@ -2,7 +2,8 @@ cleave_library(
   cleave_rpc
   SOURCES methods.cc server.cc shard.cc
           access/credentials.cc access/gate.cc access/pem.cc access/rotating_tls.cc
-          services/catalog.cc services/errors.cc services/events.cc services/follow.cc
+          services/catalog.cc services/cursor_token.cc
+          services/errors.cc services/events.cc services/follow.cc
           services/inbox.cc services/intake.cc services/messages.cc services/outcome_inbox.cc
           services/pools.cc services/single_job.cc services/standard.cc services/stream_jobs.cc
           services/upload_job.cc

@@ -34,6 +34,8 @@ MISTAKES = [
     ("retention: 0", ":1: retention: the duration must be more than 0"),
     ("retention:\nlog: {}", ":1: retention: the value is missing"),
     ("retention: [1d]", ":1: retention: expected a single value, not a list"),
+    ("listen: '[[::1]]:7070'", "is not an address"),
+    ("{retention: 1d},", ":1: not valid YAML: a comma"),
     ("limits:\n  input_size: 1,5GB", ':2: limits: input_size: "1,5GB" is not a size'),
     ("log: json", ':1: log: expected `key: value` pairs, not "json"'),
     ("- retention: 1d", ":1: expected `key: value` pairs, not a list"),

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "server/rpc/services/cursor_token.h"
 #include "server/rpc/services/handlers.h"
 #include "server/rpc/services/messages.h"
 

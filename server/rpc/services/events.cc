@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "cleave/base/scope_exit.h"
+#include "server/rpc/services/cursor_token.h"
 #include "server/rpc/services/messages.h"
 
 namespace cleave::rpc {

@@ -2,10 +2,6 @@
 
 #include <charconv>
 
-#include <absl/strings/escaping.h>
-#include <absl/strings/numbers.h>
-#include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <google/protobuf/io/coded_stream.h>
 
@@ -90,24 +86,6 @@ void Parse(const v1::JobSpec& in, JobSpec& out) {
   out.ephemeral = in.ephemeral();
   out.batch = in.has_batch();
   out.fail_fast = out.batch && in.batch().fail_fast();
-}
-
-std::string MakeCursorToken(const std::vector<uint64_t>& numbers) {
-  return absl::WebSafeBase64Escape(absl::StrJoin(numbers, ","));
-}
-
-std::vector<uint64_t> ParseCursorToken(const std::string& token, size_t count,
-                                       std::string_view field) {
-  std::string text;
-  std::vector<uint64_t> numbers;
-  bool valid = absl::WebSafeBase64Unescape(token, &text);
-  for (const auto part : absl::StrSplit(text, absl::MaxSplits(',', static_cast<int>(count)))) {
-    valid = absl::SimpleAtoi(part, &numbers.emplace_back()) && valid;
-  }
-  if (!valid || numbers.size() != count) {
-    throw std::invalid_argument(fmt::format("{} {} is not from this server", field, Quote(token)));
-  }
-  return numbers;
 }
 
 void Fill(google::protobuf::Duration& out, std::chrono::nanoseconds duration) {

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "cleave/v1/jobs.pb.h"
 #include "server/jobs/record.h"
@@ -47,11 +46,6 @@ std::chrono::nanoseconds ParseDuration(const google::protobuf::Duration& duratio
                                        std::string_view field);
 // All but the input.
 void Parse(const v1::JobSpec& in, JobSpec& out);
-
-// A page or resume token, which clients take as opaque. Reading gives exactly `count` numbers.
-std::string MakeCursorToken(const std::vector<uint64_t>& numbers);
-std::vector<uint64_t> ParseCursorToken(const std::string& token, size_t count,
-                                       std::string_view field);
 
 void Fill(google::protobuf::Duration& out, std::chrono::nanoseconds duration);
 // Without the output.
