@@ -66,7 +66,8 @@ std::chrono::nanoseconds ParseDuration(std::string_view text) {
   std::string_view rest = text;
   do {
     const auto part = TakeQuantity(rest, kTimeUnits, kTimeWorths);
-    if (!part || (total += *part) > kLongest) {
+    total += part.value_or(0);
+    if (!part || total > kLongest) {
       throw std::invalid_argument(
           fmt::format("{} is not a duration such as 200ms, 3s, 10m, 1h30m or 7d", Quote(text)));
     }
