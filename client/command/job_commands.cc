@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <string>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -29,25 +28,6 @@ std::string PrintableLines(std::string_view text) {
     text.remove_prefix(std::min(end + 1, text.size()));
   }
   return result;
-}
-
-// As ForEachJob, with many requests under way at once: they share syncs to disk, and a job that is
-// slow to stop holds up no other. `report` gets the replies in the order of the ids.
-template <typename Request, typename Report>
-ExitStatus RequestForEachJob(const Arguments& arguments, Request request, Report report) {
-  constexpr size_t kAtOnce = 64;
-  const auto pool = MakeFixedThreadPool(kAtOnce);
-  const ScopeExit drop_the_rest([&] { pool->ShutdownNow(); });
-  std::vector<Future<std::invoke_result_t<Request, const JobId&>>> replies;
-  replies.reserve(arguments.ids.size());
-  for (const JobId& id : arguments.ids) {
-    replies.push_back(pool->Submit([&request, &id] { return request(id); }));
-  }
-  auto reply = replies.begin();
-  return ForEachJob(arguments, [&](const JobId&) {
-    report(reply++->Get());
-    return kExitSuccess;
-  });
 }
 
 }  // namespace
@@ -132,10 +112,22 @@ ExitStatus ListCommand(Client& client, const Arguments& arguments) {
 }
 
 ExitStatus CancelCommand(Client& client, const Arguments& arguments) {
-  const auto cancel = [&](const JobId& id) { return client.Cancel(id); };
-  return RequestForEachJob(arguments, cancel, [&](const Job& job) {
+  // Requests under way together share a sync to disk, and a job that is slow to stop holds up only
+  // its own.
+  constexpr size_t kAtOnce = 64;
+  const auto pool = MakeFixedThreadPool(kAtOnce);
+  const ScopeExit drop_the_rest([&] { pool->ShutdownNow(); });
+  std::vector<Future<Job>> replies;
+  replies.reserve(arguments.ids.size());
+  for (const JobId& id : arguments.ids) {
+    replies.push_back(pool->Submit([&client, &id] { return client.Cancel(id); }));
+  }
+  auto reply = replies.begin();
+  return ForEachJob(arguments, [&](const JobId&) {
+    const Job& job = reply++->Get();
     Print(StateLine(job, arguments));
     if (job.state != State::kCancelled) Warn(NameOf(job) + " had already ended");
+    return kExitSuccess;
   });
 }
 
@@ -144,12 +136,10 @@ ExitStatus RetryCommand(Client& client, const Arguments& arguments) {
 }
 
 ExitStatus DeleteCommand(Client& client, const Arguments& arguments) {
-  const auto remove = [&](const JobId& id) {
+  return ForEachJob(arguments, [&](const JobId& id) {
     client.Delete(id);
-    return id;
-  };
-  return RequestForEachJob(arguments, remove, [&](const JobId& id) {
     if (arguments.json) Print(Json().Add("id", id).Add("deleted", true).Line());
+    return kExitSuccess;
   });
 }
 

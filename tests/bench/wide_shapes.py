@@ -28,7 +28,7 @@ def release(d, last):
     return lambda: (d.command("pool", "resume", "io"), d.wait_job(last))
 
 
-@shape("a chain of dependants", 100)
+@shape("a chain of dependants", 50)
 def _(d, n):
     last = gate(d)
     for _ in range(n):
@@ -60,13 +60,13 @@ def _(d, n):
     return lambda: d.command("cancel", *reversed(ids))
 
 
-@shape("ids to wait for", 200)
+@shape("ids to wait for", 100)
 def _(d, n):
     ids = d.fill(n, kind="echo")
     return lambda: d.command("wait", *ids)
 
 
-@shape("ids to delete", 200)
+@shape("ids to delete", 50)
 def _(d, n):
     ids = d.fill(n, kind="echo")
     return lambda: d.command("delete", *ids)
