@@ -1,13 +1,20 @@
 #include "server/daemon/data_folder.h"
 
+#include <fcntl.h>
+
 #include <stdexcept>
 #include <system_error>
 
 #include <spdlog/spdlog.h>
 
+#include "util/file.h"
+
 namespace cleave {
 
 namespace fs = std::filesystem;
+
+// Marks a folder that a daemon has used. With PostgreSQL, no other file would.
+constexpr const char* kFolderMark = "cleave.folder";
 
 void PrepareDataFolder(const fs::path& data_dir) {
   std::error_code error;
@@ -21,11 +28,11 @@ void PrepareDataFolder(const fs::path& data_dir) {
                  data_dir.string());
   }
 
-  if (exists(data_dir / "cleave.db")) return;
+  if (exists(data_dir / "cleave.db") || exists(data_dir / kFolderMark)) return;
   for (const char* const name : {"scratch", "blobs", "lent"}) {
     if (exists(data_dir / name) && !is_empty(data_dir / name)) {
       throw std::runtime_error(fmt::format(
-          "{} holds no cleave.db, but has files in {}/, which the daemon would delete; give "
+          "{} is not a data folder yet, but has files in {}/, which the daemon would delete; give "
           "--data-dir a folder of its own",
           data_dir.string(), name));
     }
@@ -33,6 +40,8 @@ void PrepareDataFolder(const fs::path& data_dir) {
 }
 
 fs::path ResetScratchFolder(const fs::path& data_dir) {
+  OpenFile(data_dir / kFolderMark, O_RDONLY | O_CREAT);
+  SyncPath(data_dir);
   fs::path scratch = data_dir / "scratch";
   std::error_code error;
   remove_all(scratch, error);

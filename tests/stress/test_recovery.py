@@ -122,6 +122,15 @@ def test_a_job_that_kills_the_daemon_fails_alone(daemon):
         assert d.wait_job(bystander.id).state == pb.JOB_STATE_SUCCEEDED
 
 
+def test_a_node_restarts_after_a_kill_that_left_scratch_files(cluster):
+    node = cluster.node()
+    node.kill()
+    left = node.data_dir / "scratch/spool-left"
+    left.touch()
+    node.start()
+    assert not left.exists()
+
+
 def test_a_second_daemon_is_refused(daemon):
     d = daemon()
     second = daemon(data_dir=d.data_dir, start=False)
