@@ -27,8 +27,9 @@ bool ItemFeed::Skips(uint64_t index) const {
 Item ItemFeed::Next() {
   constexpr ptrdiff_t kReleaseEvery = 16 << 20;
   for (;;) {
-    if (input_.file && rest_.data() - resident_ >= kReleaseEvery) {
-      DataFile::Release({resident_, rest_.data()});
+    const ptrdiff_t passed = rest_.data() - resident_;
+    if (input_.file && passed >= kReleaseEvery) {
+      DataFile::Release(std::string_view(resident_, passed));
       resident_ = rest_.data();
     }
     const Item item{next_++, TakeItem(rest_)};

@@ -47,6 +47,7 @@ std::string ChildLog::Explain(std::string_view failure) const {
   std::string_view tail = tail_;
   tail = tail.substr(0, tail.find_last_not_of(" \r\n") + 1);
   if (tail.empty()) return std::string(failure);
+  tail.remove_prefix(tail.find_first_not_of(" \r\n"));
   return fmt::format("{}: {}{}", failure, tail_.size() > kTailSize ? "..." : "", Printable(tail));
 }
 
