@@ -3,6 +3,7 @@ add_library(
   cleave/base/cpus.cc
   cleave/base/futex.cc
   cleave/base/thread.cc
+  cleave/base/timer.cc
   cleave/executor/crew.cc
   cleave/executor/options.cc
   cleave/executor/thread_pool_executor.cc

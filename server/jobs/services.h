@@ -4,11 +4,11 @@
 #include <atomic>
 #include <filesystem>
 
+#include "cleave/base/timer.h"
 #include "cleave/executor/thread_pool_executor.h"
 #include "server/jobs/inbox.h"
 #include "server/jobs/output_throttle.h"
 #include "server/jobs/store.h"
-#include "server/jobs/timer.h"
 
 namespace cleave {
 
@@ -29,7 +29,7 @@ struct Services {
   std::atomic<Phase> phase = Phase::kServing;
   Inbox inbox;
   OutputThrottle throttle;
-  Timer timer;
+  Timer timer{"timer"};
   // For what waits on the store but may hold up neither the clerk nor a pool.
   ThreadPoolExecutor errands{{.name = "errand", .core_threads = 0, .max_threads = 4}};
 };

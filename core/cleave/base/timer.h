@@ -1,11 +1,12 @@
-// Runs short functions at given times on a thread of its own, so that they run however busy the
-// pools are. For any thread.
+// Runs short functions at given times on a thread of its own, so that they run however busy any
+// pool is. For any thread.
 #pragma once
 
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <mutex>
+#include <string>
 #include <utility>
 
 #include "cleave/base/futex.h"
@@ -18,11 +19,14 @@ class Timer {
  public:
   using Ticket = std::pair<Deadline, uint64_t>;
 
-  Timer();
+  explicit Timer(std::string thread_name);
   ~Timer() { Stop(); }
 
   // `action` must neither block nor throw.
-  Ticket After(Duration delay, std::function<void()> action);
+  Ticket At(Deadline due, std::function<void()> action);
+  Ticket After(Duration delay, std::function<void()> action) {
+    return At(DeadlineAfter(delay), std::move(action));
+  }
   // An action that has just come due may still run.
   void Cancel(const Ticket& ticket);
   // Waits for the action that is running, and drops all others, now and later.

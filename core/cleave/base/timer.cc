@@ -1,11 +1,11 @@
-#include "server/jobs/timer.h"
+#include "cleave/base/timer.h"
 
 namespace cleave {
 
-Timer::Timer() : thread_({.name = "timer"}, [this] { Run(); }) {}
+Timer::Timer(std::string thread_name)
+    : thread_({.name = std::move(thread_name)}, [this] { Run(); }) {}
 
-Timer::Ticket Timer::After(Duration delay, std::function<void()> action) {
-  const Deadline due = DeadlineAfter(delay);
+Timer::Ticket Timer::At(Deadline due, std::function<void()> action) {
   const std::lock_guard lock(mutex_);
   const Ticket ticket(due, ++issued_);
   if (stopped_) return ticket;
