@@ -81,7 +81,7 @@ void BatchRun::RunLane(size_t group_size) {
     }
   } catch (...) {
     if (lock) lock.unlock();
-    job_->Stop(OutcomeOf(std::current_exception()));
+    job_->StopAttempt(OutcomeOf(std::current_exception()));
     lock.lock();
   }
   --active_lanes_;
@@ -115,7 +115,7 @@ void BatchRun::RunGroup(std::span<const Item> items, const std::stop_token& stop
       try {
         Settle(item, error ? explain(error) : Outcome{.output = work.TakeOutput()});
       } catch (...) {
-        job_->Stop(OutcomeOf(std::current_exception()));
+        job_->StopAttempt(OutcomeOf(std::current_exception()));
       }
     };
     Kind& kind = *job_->route().kind;
@@ -146,7 +146,7 @@ void BatchRun::Settle(Item item, const Outcome& outcome) {
   // An item that the batch's stop cut short has no result, and a later attempt runs it again.
   if (outcome.ending != Ending::kSucceeded && stop_.stop_requested()) return;
   if (outcome.ending == Ending::kStoreFailed) {
-    job_->Stop(outcome);
+    job_->StopAttempt(outcome);
     return;
   }
   if (!rules_.AllowRetry(outcome, item.failures + 1)) {

@@ -59,8 +59,14 @@ Time Job::queue_time() const {
 }
 
 void Job::Refuse(const Refusal& refusal) {
+  // An ephemeral job's call may end at this moment. A final state keeps that Stop from counting the
+  // job and answering again.
+  Lock lock(mutex_);
+  record_.status.state = State::kDiscarded;
+  const Reply reply = std::exchange(reply_, {});
   services_.store.Discard(record_.input);
-  reply_.Refuse(refusal);
+  lock.unlock();
+  reply.Refuse(refusal);
 }
 
 void Job::Accept() {
@@ -195,6 +201,11 @@ bool Job::Stop(Outcome outcome) {
   Finalize(record_.status, std::move(outcome));
   Moved(lock, state);
   return state == State::kQueued && route_;
+}
+
+void Job::StopAttempt(Outcome outcome) {
+  Lock lock(mutex_);
+  if (record_.status.state == State::kRunning) AskToStop(lock, std::move(outcome));
 }
 
 bool Job::Requeue() {

@@ -74,6 +74,8 @@ class Job : public std::enable_shared_from_this<Job> {
   // Asks a running job to stop. Any other ends at once or, for a shutdown, goes back to the store.
   // True if it may still be in its pool's queue.
   bool Stop(Outcome outcome);
+  // For the attempt's own helpers, which may outlast it: does nothing unless the job is running.
+  void StopAttempt(Outcome outcome);
 
   // Waiting. A durable job goes back to the store with each of these.
 

@@ -92,7 +92,7 @@ void Loans::Wake(Lock& lock) {
     try {
       self->Step();
     } catch (...) {
-      self->job_->Stop(OutcomeOf(std::current_exception()));
+      self->job_->StopAttempt(OutcomeOf(std::current_exception()));
     }
   });
 }
@@ -152,7 +152,7 @@ void Loans::Collect(Lender& lender, const Part& part) {
   unfinished.insert(unfinished.end(), next, part.items.end());
   // What ended the part for good, such as a third crash, ends the job.
   if (!unfinished.empty() && part.state != State::kCancelled) {
-    job_->Stop({Ending::kFailed, {part.error}});
+    job_->StopAttempt({Ending::kFailed, {part.error}});
   }
   lender.Return(part.items.size(), std::move(unfinished));
 }
