@@ -45,13 +45,8 @@ void BatchResults::Record(const Item& item, const Outcome& outcome) {
       .attempts = item.failures + 1,
       .bad_input = outcome.failure.bad_input,
       .text = failed ? std::string_view(outcome.failure.message) : outcome.output.view()};
-  Adopt({.first = item.index, .count = 1, .failed = failed, .packed = Refusing([&] {
-                                                              Spool packed(
-                                                                  job_.services().scratch_dir);
-                                                              packed.Append(ResultHeader(result));
-                                                              packed.Append(result.text);
-                                                              return packed.Finish();
-                                                            })});
+  Bytes packed = Refusing([&] { return PackResult(result, job_.services().scratch_dir); });
+  Adopt({.first = item.index, .count = 1, .failed = failed, .packed = std::move(packed)});
 }
 
 void BatchResults::Adopt(ItemRun run) {
@@ -91,7 +86,7 @@ void BatchResults::NoteFailure(uint64_t index, std::string_view error) {
     }
   }
   if (job_.spec().fail_fast) {
-    job_.Stop({Ending::kFailed, {fmt::format("item {} failed: {}", index + 1, error)}});
+    job_.StopAttempt({Ending::kFailed, {fmt::format("item {} failed: {}", index + 1, error)}});
   }
 }
 

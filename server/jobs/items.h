@@ -45,8 +45,8 @@ struct ItemResult {
   std::string_view text;
 };
 
-// What precedes the text of `result` in a run.
-std::string ResultHeader(const ItemResult& result);
+// The bytes of a run that holds only `result`.
+Bytes PackResult(const ItemResult& result, const std::filesystem::path& scratch_dir);
 
 // Takes the next result from the front of a run's bytes.
 ItemResult TakeResult(std::string_view& packed);

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "server/jobs/refusal.h"
+#include "server/jobs/varint.h"
 
 namespace cleave {
 namespace {
@@ -45,12 +46,7 @@ class Encoder {
   void operator()(const auto&... values) { (Put(values), ...); }
 
  private:
-  void Put(Number auto number) {
-    auto rest = static_cast<uint64_t>(number);
-    for (; rest >= 0x80; rest >>= 7) out_.push_back(static_cast<char>(rest | 0x80));
-    out_.push_back(static_cast<char>(rest));
-  }
-
+  void Put(Number auto number) { PutVarint(out_, static_cast<uint64_t>(number)); }
   void Put(std::chrono::nanoseconds duration) { Put(duration.count()); }
 
   void Put(Time time) {
@@ -113,14 +109,9 @@ class Decoder {
 
  private:
   uint64_t Varint() {
-    uint64_t number = 0;
-    for (int shift = 0;; shift += 7) {
-      Require(!in_.empty() && shift < 64);
-      const auto byte = static_cast<uint8_t>(in_.front());
-      in_.remove_prefix(1);
-      number |= uint64_t{byte & 0x7fU} << shift;
-      if (byte < 0x80) return number;
-    }
+    const std::optional<uint64_t> number = TakeVarint(in_);
+    Require(number.has_value());
+    return *number;
   }
 
   // Every element takes at least a byte, so damage cannot ask for a huge allocation.
