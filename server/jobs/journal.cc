@@ -7,34 +7,58 @@
 #include "server/jobs/runner.h"
 
 namespace cleave {
+namespace {
+
+void DiscardBlobs(Store& store, const JobWrite& write) {
+  ForEachBytes(write, [&](const Bytes& bytes) { store.Discard(bytes); });
+}
+
+// Takes back a job that was admitted, and may have started, but did not reach the store.
+void Revoke(Job& job, const Refusal& refusal) {
+  job.Disown();
+  StopJob(job, {Ending::kCancelled});
+  std::exchange(job.reply(), {}).Refuse(refusal);
+}
+
+}  // namespace
 
 size_t Journal::Commit() {
   // A write that failed comes first: a later one of the same job builds on it.
   if (writes_.empty()) {
     for (std::shared_ptr<Job>& job : changed_) {
-      if (job->disowned()) continue;
       Entry& entry = entries_.emplace_back(Entry{std::move(job)});
       writes_.push_back(entry.job->TakeWrite(entry.synced));
     }
     changed_.clear();
   }
+  // A late write of a lost job could still pass the fence, and leave it held with nobody to run it.
+  Withdraw([](const JobWrite& /*write*/, Job& job) { return job.disowned(); });
   std::vector<JobId> lost;
   try {
     lost = store_.writer().Commit(writes_);
   } catch (...) {
-    RefuseNewJobs(CurrentRefusal());
+    const Refusal refusal = CurrentRefusal();
+    Withdraw([&](const JobWrite& write, Job& job) {
+      if (write.is_new) Revoke(job, refusal);
+      return write.is_new;
+    });
     throw;
   }
   std::ranges::sort(lost);
   const std::vector<std::shared_ptr<Listener>> streams = ListenersOfMany();
   for (const auto& listener : streams) listener->OnBurstBegin();
   for (size_t i = 0; i < writes_.size(); ++i) {
-    if (!std::ranges::binary_search(lost, writes_[i].record.id)) {
-      Publish(writes_[i], entries_[i]);
+    JobWrite& write = writes_[i];
+    if (!std::ranges::binary_search(lost, write.record.id)) {
+      Publish(write, entries_[i]);
+      continue;
+    }
+    DiscardBlobs(store_, write);
+    if (write.is_new) {
+      Revoke(*entries_[i].job, {Refusal::Reason::kStoreUnavailable,
+                                "another node has just taken the same request; repeat it"});
     } else {
-      Drop(writes_[i], *entries_[i].job,
-           {Refusal::Reason::kStoreUnavailable,
-            "another node has just taken the same request; repeat it"});
+      Lose(write.record.id);
     }
   }
   for (const auto& listener : streams) listener->OnBurstEnd();
@@ -116,30 +140,21 @@ void Journal::Publish(JobWrite& write, Entry& entry) {
   }
 }
 
-void Journal::RefuseNewJobs(const Refusal& refusal) {
-  std::vector<JobWrite> writes = std::exchange(writes_, {});
-  std::vector<Entry> entries = std::exchange(entries_, {});
-  for (size_t i = 0; i < writes.size(); ++i) {
-    if (writes[i].is_new) {
-      Drop(writes[i], *entries[i].job, refusal);
-    } else {
-      writes_.push_back(std::move(writes[i]));
-      entries_.push_back(std::move(entries[i]));
+void Journal::Withdraw(FunctionRef<bool(const JobWrite&, Job&)> withdraw) {
+  size_t kept = 0;
+  for (size_t i = 0; i < writes_.size(); ++i) {
+    if (withdraw(writes_[i], *entries_[i].job)) {
+      DiscardBlobs(store_, writes_[i]);
+      continue;
     }
+    if (kept != i) {
+      writes_[kept] = std::move(writes_[i]);
+      entries_[kept] = std::move(entries_[i]);
+    }
+    ++kept;
   }
-}
-
-void Journal::Drop(JobWrite& write, Job& job, const Refusal& if_new) {
-  store_.Discard(write.record.status.output);
-  for (const ItemRun& run : write.item_runs) store_.Discard(run.packed);
-  if (!write.is_new) {
-    Lose(job.id());
-    return;
-  }
-  store_.Discard(write.record.input);
-  job.Disown();
-  StopJob(job, {Ending::kCancelled});
-  std::exchange(job.reply(), {}).Refuse(if_new);
+  writes_.resize(kept);
+  entries_.resize(kept);
 }
 
 }  // namespace cleave

@@ -49,8 +49,8 @@ class Journal {
   // Those that submitted two neighbours among the entries.
   std::vector<std::shared_ptr<Listener>> ListenersOfMany() const;
   void Publish(JobWrite& write, Entry& entry);
-  void RefuseNewJobs(const Refusal& refusal);
-  void Drop(JobWrite& write, Job& job, const Refusal& if_new);
+  // Gives up the writes for which `withdraw` returns true, and their blobs.
+  void Withdraw(FunctionRef<bool(const JobWrite&, Job&)> withdraw);
 
   Store& store_;
   Followers& followers_;

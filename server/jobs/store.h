@@ -45,6 +45,13 @@ struct JobWrite {
   uint64_t log_cut_to = 0;
 };
 
+// Calls `use` with each of the inputs and outputs that a write stores.
+void ForEachBytes(const JobWrite& write, auto use) {
+  if (write.is_new) use(write.record.input);
+  use(write.record.status.output);
+  for (const ItemRun& run : write.item_runs) use(run.packed);
+}
+
 // The free unfinished jobs of one pool and kind.
 struct Backlog {
   std::string pool;

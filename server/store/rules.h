@@ -9,13 +9,6 @@
 
 namespace cleave {
 
-// Calls `use` with each of the inputs and outputs that a write stores.
-void ForEachBytes(const JobWrite& write, auto use) {
-  if (write.is_new) use(write.record.input);
-  use(write.record.status.output);
-  for (const ItemRun& run : write.item_runs) use(run.packed);
-}
-
 inline bool IsListed(const JobRecord& job, const JobQuery& query) {
   const JobSpec& spec = *job.spec;
   return spec.part_of == 0 && query.state.value_or(job.status.state) == job.status.state &&
