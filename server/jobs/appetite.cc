@@ -12,8 +12,6 @@ namespace {
 
 // Quick jobs are claimed ahead, for about this much work, so that a claim serves many.
 constexpr std::chrono::nanoseconds kWorkAhead = std::chrono::milliseconds(10);
-// Long enough for every free node to have looked at the backlog.
-constexpr auto kEveryNodeHasLooked = std::chrono::milliseconds(100);
 
 size_t FreeOf(size_t threads, const ExecutorStats& stats) {
   return threads - std::min(threads, stats.active_threads + stats.queued);
@@ -48,6 +46,7 @@ Appetite::Room Appetite::ForJobs(Station& station, uint64_t jobs, Time since) {
       Now() - since > kEveryNodeHasLooked && Clock::now() > fasts_until_) {
     room.queue = 1;
   }
+  room.queue = std::min(room.queue, station.pool.capacity());
   return room;
 }
 
@@ -58,9 +57,6 @@ Appetite::Room Appetite::ForParts(Station& station) {
 }
 
 void Appetite::HandBackStale(Station& station, bool all) {
-  const Deadline now = Clock::now();
-  if (now < next_sweep_ && !all) return;
-  next_sweep_ = now + kEveryNodeHasLooked;
   JobList stale;
   std::set<JobId> queued;
   station.pool.executor().VisitQueued([&](const Task& task) {
@@ -74,7 +70,7 @@ void Appetite::HandBackStale(Station& station, bool all) {
   for (const auto& job : stale) {
     HandBack(*job);
     queued_at_last_sweep_.erase(job->id());
-    fasts_until_ = now + kEveryNodeHasLooked;
+    fasts_until_ = DeadlineAfter(kEveryNodeHasLooked);
   }
 }
 

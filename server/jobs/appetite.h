@@ -10,6 +10,9 @@
 
 namespace cleave {
 
+// Long enough for every free node to have looked at the backlog.
+inline constexpr auto kEveryNodeHasLooked = std::chrono::milliseconds(100);
+
 class Appetite {
  public:
   struct Room {
@@ -22,7 +25,7 @@ class Appetite {
   Room ForJobs(Station& station, uint64_t jobs, Time since);
   static Room ForParts(Station& station);
 
-  // Gives back the jobs that have sat in the pool's queue for a while or, with `all`, at all.
+  // Gives back the jobs that were in the pool's queue at the last call too or, with `all`, all.
   void HandBackStale(Station& station, bool all);
 
  private:
@@ -31,7 +34,6 @@ class Appetite {
   std::chrono::nanoseconds run_time_{0};
 
   std::set<JobId> queued_at_last_sweep_;
-  Deadline next_sweep_;
   Deadline fasts_until_;
 };
 

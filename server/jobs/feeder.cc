@@ -15,6 +15,15 @@ bool EnqueueAll(std::deque<std::shared_ptr<Job>>& jobs) {
   return jobs.empty();
 }
 
+// Gives a job the next free thread, however full the queue is. False if no thread can be had.
+bool TryStart(const std::shared_ptr<Job>& job) {
+  ThreadPoolExecutor& executor = job->station().pool.executor();
+  // Continue would run the job on this thread if the pool had none and could start none.
+  if (executor.Stats().threads == 0) return TryEnqueue(job);
+  executor.Continue(JobTask{job});
+  return true;
+}
+
 bool ByPriority(const Station* station) {
   return station && station->pool.config().executor.queue.type == QueueType::kPriority;
 }
@@ -46,6 +55,8 @@ bool Feeder::FillPools() {
 }
 
 void Feeder::HandBackStale(bool all) {
+  if (Clock::now() < next_sweep_ && !all) return;
+  next_sweep_ = DeadlineAfter(kEveryNodeHasLooked);
   const std::shared_ptr<const Catalog> catalog = routing_.catalog();
   for (const auto& [pool, station] : catalog->stations()) {
     appetites_[pool].HandBackStale(*station, all);
@@ -87,9 +98,8 @@ void Feeder::Fill(const std::string& pool, Line& line, Station* station) {
     if (!job) continue;
     if (suspect) {
       suspects_.push_back(std::move(job));
-    } else if (room.threads > 0) {
+    } else if (room.threads > 0 && TryStart(job)) {
       --room.threads;
-      station->pool.executor().Continue(JobTask{std::move(job)});
     } else {
       claimed.push_back(std::move(job));
     }
@@ -124,7 +134,7 @@ void Feeder::TrySuspects() {
   if (on_trial_ && !custody_.Holds(*on_trial_)) on_trial_ = nullptr;
   for (; !suspects_.empty() && !on_trial_; suspects_.pop_front()) {
     if (suspects_.front()->settled()) continue;
-    if (!TryEnqueue(suspects_.front())) return;
+    if (!TryStart(suspects_.front())) return;
     on_trial_ = suspects_.front();
   }
 }

@@ -23,7 +23,7 @@ class Feeder {
 
   // Returns whether some queued jobs are still outside their pool.
   bool FillPools();
-  // For a shared store: as Appetite::HandBackStale, for every pool.
+  // For a shared store: gives back the jobs that have sat here for a while or, with `all`, at all.
   void HandBackStale(bool all);
 
  private:
@@ -47,6 +47,7 @@ class Feeder {
   Routing& routing_;
   Custody& custody_;
   std::map<std::string, Appetite> appetites_;
+  Deadline next_sweep_;
   // For each pool, the claimed jobs that its queue has not taken yet.
   std::map<std::string, Jobs> claimed_;
   // Jobs on their last try. They run one at a time, so that the next crash blames only one.

@@ -8,6 +8,25 @@
 #include "server/jobs/results.h"
 
 namespace cleave {
+namespace {
+
+// Jobs that find no thread here belong in the shared backlog, where every node sees them. They are
+// the last to have arrived, and leave oldest first, which is the quick way out of a queue.
+void HandBackSurplus(const JobList& jobs) {
+  std::map<Station*, size_t> surplus;
+  std::vector<Job*> leaving;
+  for (size_t i = jobs.size(); i-- > 0;) {
+    Station& station = jobs[i]->station();
+    const auto [count, first] = surplus.try_emplace(&station);
+    if (first) count->second = station.pool.executor().Stats().queued;
+    if (count->second == 0 || jobs[i]->settled()) continue;
+    --count->second;
+    leaving.push_back(jobs[i].get());
+  }
+  for (auto job = leaving.rbegin(); job != leaving.rend(); ++job) HandBack(**job);
+}
+
+}  // namespace
 
 void Intake::Process(JobList arrivals, const std::optional<Refusal>& problem) {
   if (!deferred_.empty()) {
@@ -25,13 +44,8 @@ void Intake::Process(JobList arrivals, const std::optional<Refusal>& problem) {
   }
   Linger();
   request_ids_.clear();
-  for (auto& job : accepted_) {
-    // A job that finds no thread here belongs in a shared backlog, where every node sees it.
-    if (services_.shared && !job->settled() && job->station().pool.executor().Stats().queued > 0) {
-      HandBack(*job);
-    }
-    journal_.Add(std::move(job));
-  }
+  if (services_.shared) HandBackSurplus(accepted_);
+  for (auto& job : accepted_) journal_.Add(std::move(job));
   accepted_.clear();
 }
 
