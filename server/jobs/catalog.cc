@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "server/jobs/outcome.h"
 #include "server/jobs/refusal.h"
 
 namespace cleave {
@@ -39,7 +40,12 @@ void CheckParams(const Route& route, const JobSpec& spec) {
     RefuseAsInvalid(
         fmt::format("kind {} needs the parameter {}", Quote(spec.kind), Quote(param.name)));
   }
-  route.kind->Check(spec.params);
+  try {
+    route.kind->Check(spec.params);
+  } catch (...) {
+    // Whatever a kind throws is its verdict on the job, and says nothing about the store.
+    RefuseAsInvalid(OutcomeOf(std::current_exception()).failure.message);
+  }
 }
 
 }  // namespace

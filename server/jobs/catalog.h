@@ -68,7 +68,7 @@ class Catalog {
   Station& station(std::string_view pool) const;
 
   bool Runs(std::string_view kind, std::string_view pool) const;
-  // Throws a Refusal for an unknown kind, pool or parameter, and whatever the kind's Check does.
+  // Throws a Refusal for an unknown kind, pool or parameter, or one that the kind's Check rejects.
   const std::shared_ptr<const Route>& Resolve(const JobSpec& spec) const;
 
  private:

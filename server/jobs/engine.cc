@@ -125,7 +125,7 @@ Engine::~Engine() {
 
 void Engine::Check(const JobSpec& spec, uint64_t input_size) const {
   const auto catalog = parts_->routing.catalog();
-  Refusing([&] { CheckRequest(spec, input_size, catalog->Resolve(spec)->jobs.limits); });
+  CheckRequest(spec, input_size, catalog->Resolve(spec)->jobs.limits);
   if (spec.ephemeral && parts_->services.phase == Phase::kServing) return;
   if (const auto refusal = problem()) throw Refusal(*refusal);
 }

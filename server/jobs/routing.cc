@@ -88,6 +88,12 @@ void Routing::SetPaused(const std::vector<std::string>& pools) {
 
 void Routing::Reap() {
   std::erase_if(stations_, [](const auto& station) { return station.use_count() == 1; });
+  // A backlog feeds only the pool in force. Submissions blocked at an old one must not wait for it.
+  const std::shared_ptr<const Catalog> in_force = catalog();
+  for (const auto& station : stations_) {
+    const auto found = in_force->stations().find(station->pool.config().executor.name);
+    if (found == in_force->stations().end() || found->second != station) station->backlog = 0;
+  }
 }
 
 void Routing::ApplyPauses() {

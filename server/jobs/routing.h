@@ -28,7 +28,7 @@ class Routing {
 
   // Every station that may still have jobs.
   const std::vector<std::shared_ptr<Station>>& stations() const { return stations_; }
-  // Ends the threads of removed pools that have finished.
+  // Winds down removed pools, and ends the threads of those that have finished.
   void Reap();
 
  private:

@@ -165,6 +165,60 @@ TEST_F(Life, BlockedSubmissionsEnterInOrderAndLeaveWithTheirCall) {
   EXPECT_EQ(order, "abd");
 }
 
+TEST_F(Life, ASubmissionBlockedAtAPoolThatIsReplacedGetsIn) {
+  pool().rejection = Rejection::kBlock;
+  Start();
+  for (int i = 0; i < 8; ++i) Submit({.kind = "hold"})->Accepted();
+  pool().queue.capacity = 1;
+  Start();
+  const auto blocked = Submit({.kind = "echo"});
+  while (engine->Stats("main").rejected == decltype(PoolStats::rejected){}) {
+    std::this_thread::yield();
+  }
+  pool().queue.type = QueueType::kPriority;
+  engine->Reconfigure(config);
+  gate.Set();
+  EXPECT_EQ(blocked->Final().status.state, State::kSucceeded);
+}
+
+TEST_F(Life, ARefusedJobIsNotAlsoCancelledWithItsCall) {
+  struct Leaver : Answer {
+    void OnRefusal(uint64_t tag, const Refusal& /*refusal*/) override {
+      if (tag == 1) std::thread([&] { engine->Forget(*this); }).join();
+    }
+    Engine* engine = nullptr;
+  };
+  pool().queue = {.type = QueueType::kSynchronous, .capacity = 0};
+  Start();
+  Submit({.kind = "hold"})->In(State::kRunning);
+  const auto leaver = std::make_shared<Leaver>();
+  leaver->engine = &*engine;
+  std::vector<Submission> submissions;
+  for (const uint64_t tag : {0, 1}) {
+    submissions.push_back(
+        {{.kind = "echo", .ephemeral = true}, {}, {leaver, tag, Interest::kResult}});
+  }
+  engine->Submit(submissions);
+  EXPECT_TRUE(leaver->records().empty());
+}
+
+TEST_F(Life, WhateverAKindsCheckThrowsMakesTheRequestInvalid) {
+  struct Fussy : LambdaKind {
+    using LambdaKind::LambdaKind;
+    void Check(const Params& params) const override {
+      if (params.empty()) throw std::out_of_range("no such size");
+      throw 7;  // NOLINT(hicpp-exception-baseclass)
+    }
+  };
+  Declare("fussy", std::make_shared<Fussy>(
+                       Echo, KindInfo{.params = {{.name = "size", .default_value = "1"}}}));
+  Start();
+  for (const Params& params : {Params{}, Params{{"size", "2"}}}) {
+    EXPECT_EQ(Submit({.kind = "fussy", .params = params})->Refused(),
+              Refusal::Reason::kInvalidRequest);
+  }
+}
+
 TEST_F(Life, SpawnedTasksUseThePoolAndPassOnTheirError) {
   Threads(3);
   std::atomic<int> arrived = 0;
