@@ -7,6 +7,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "server/store/data_folder.h"
 #include "util/file.h"
 
 namespace cleave {
@@ -17,12 +18,11 @@ namespace fs = std::filesystem;
 constexpr const char* kFolderMark = "cleave.folder";
 
 void PrepareDataFolder(const fs::path& data_dir) {
-  std::error_code error;
-  fs::create_directories(data_dir, error);
-  if (error) throw std::system_error(error, "cannot make the data folder " + data_dir.string());
+  MakePrivateDirectory(data_dir);
 
   // This fails for a volume that another user owns, which the warning below then covers.
-  if (is_empty(data_dir)) permissions(data_dir, fs::perms::owner_all, error);
+  std::error_code ignored;
+  if (is_empty(data_dir)) permissions(data_dir, fs::perms::owner_all, ignored);
   if ((status(data_dir).permissions() & fs::perms::others_all) != fs::perms::none) {
     spdlog::warn("other users can enter the data folder; close it with: chmod 700 {}",
                  data_dir.string());

@@ -21,7 +21,7 @@ class PostgresStore final : public Store {
       : data_dir_(data_dir),
         lock_(LockDataFolder(data_dir)),
         server_(config),
-        blobs_(server_, data_dir / "fetched"),
+        blobs_(server_, data_dir / "cleave.fetched"),
         writer_(WithSchema(server_), blobs_) {}
 
   StoreWriter& writer() override { return writer_; }

@@ -210,3 +210,16 @@ def test_submits_are_refused_while_the_database_is_away(nodes):
     a.wait_for_metric("cleave_accepting_jobs", 1)
     done = a.wait_job(job.id)
     assert (done.output, done.attempts) == (b"x\n", 1)
+
+
+def test_many_threads_share_few_connections(nodes):
+    a = nodes.add("a", "{core_threads: 40}")
+    a.cleave("pool", "pause", "p")
+    text = "x" * 2000  # Too long to come with a claim, so each job's thread reads it.
+    jobs = [a.submit("cat", text) for _ in range(40)]
+    sessions = f"SELECT sessions FROM pg_stat_database WHERE datname = '{nodes.cluster.database}'"
+    before = int(nodes.cluster.postgres.sql(sessions))
+    a.cleave("pool", "resume", "p")
+    assert all(a.wait_job(job.id).output == text.encode() for job in jobs)
+    a.stop()
+    assert int(nodes.cluster.postgres.sql(sessions)) - before <= 8

@@ -14,8 +14,8 @@ constexpr uint64_t kChunkSize = uint64_t{1} << 20;
 
 Blobs::Blobs(Server& server, std::filesystem::path folder)
     : server_(server), folder_(std::move(folder)) {
-  remove_all(folder_);
   MakePrivateDirectory(folder_);
+  for (const auto& left_over : std::filesystem::directory_iterator(folder_)) remove(left_over);
 }
 
 Blobs::~Blobs() {
@@ -31,7 +31,7 @@ void Blobs::Save(Bytes& bytes) {
   if (!bytes.file) return;
   const std::string_view whole = Refusing([&] { return bytes.view(); });
   int64_t blob = 0;
-  server_.With([&](Connection& db) {
+  server_.WithForLong([&](Connection& db) {
     db.Transact([&] {
       blob = db.Run("INSERT INTO blobs DEFAULT VALUES RETURNING id").Int();
       for (uint64_t start = 0; start < whole.size(); start += kChunkSize) {
@@ -51,7 +51,7 @@ void Blobs::Load(Bytes& bytes) {
   if (bytes.readable()) return;
   Bytes copy = Refusing([&] {
     Spool spool(folder_);
-    server_.With([&](Connection& db) {
+    server_.WithForLong([&](Connection& db) {
       while (spool.size() < bytes.size) {
         const Rows chunk = db.Run("SELECT data FROM blob_chunks WHERE blob = $1 AND start = $2",
                                   {bytes.blob, spool.size()});
@@ -82,9 +82,13 @@ void Blobs::Keep(const Bytes& bytes) {
 
 bool Blobs::Purge(Connection& db) {
   std::unique_lock lock(mutex_);
-  const std::vector<int64_t> discarded = std::exchange(discarded_, {});
+  const std::vector<int64_t> discarded = discarded_;
   lock.unlock();
   Doom(db, discarded);
+  lock.lock();
+  discarded_.erase(discarded_.begin(), discarded_.begin() + std::ssize(discarded));
+  lock.unlock();
+
   return !db.Run(R"sql(
     WITH doomed AS (SELECT id FROM blobs WHERE job = 0 LIMIT 1 FOR UPDATE SKIP LOCKED),
     chunks AS (

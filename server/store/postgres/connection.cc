@@ -20,7 +20,6 @@ using std::chrono::duration_cast;
 using std::chrono::milliseconds;
 
 constexpr milliseconds kAwayTime(250);
-constexpr size_t kMaxIdleConnections = 4;
 constexpr int kDeadlockTries = 3;
 
 // A queue's tables swing between empty and huge, so no statistics would give a lasting plan. Every
@@ -91,7 +90,7 @@ std::shared_ptr<Connection> Server::Borrow() {
   const auto give_back = [this](Connection* returned) {
     std::unique_ptr<Connection> db(returned);
     const std::lock_guard lock(mutex_);
-    if (idle_.size() < kMaxIdleConnections) idle_.push_back(std::move(db));
+    idle_.push_back(std::move(db));
   };
   std::unique_lock lock(mutex_);
   if (idle_.empty()) idle_.push_back(std::make_unique<Connection>(*this));

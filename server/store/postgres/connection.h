@@ -11,6 +11,7 @@
 #include "cleave/base/function_ref.h"
 #include "cleave/base/time.h"
 #include "server/config/postgres_config.h"
+#include "server/store/postgres/turns.h"
 #include "server/store/postgres/values.h"
 
 struct pg_conn;
@@ -29,12 +30,10 @@ class Server {
   // How long the server may be silent. A node must learn that it is cut off before its lease ends.
   Duration patience() const { return config_.lease / 4; }
 
-  // Calls `use` with a connection that no other thread has meanwhile.
-  template <typename F>
-  auto With(F use) {
-    const std::shared_ptr<Connection> db = Borrow();
-    return use(*db);
-  }
+  // Calls `use` with a connection that no other thread has meanwhile. It may wait for its turn.
+  auto With(auto use) { return InTurn(brief_, use); }
+  // For a use that may take long, and must not keep brief ones waiting.
+  auto WithForLong(auto use) { return InTurn(lengthy_, use); }
 
   // Throws the refusal for a server that is out of reach. For a moment after, ThrowIfAway does too,
   // so that the calls in line behind this one do not each wait their turn to find out.
@@ -42,9 +41,17 @@ class Server {
   void ThrowIfAway() const;
 
  private:
+  auto InTurn(Turns& turns, auto& use) {
+    const std::lock_guard turn(turns);
+    const std::shared_ptr<Connection> db = Borrow();
+    return use(*db);
+  }
   std::shared_ptr<Connection> Borrow();
 
   const PostgresConfig config_;
+  // A database takes few connections, and all nodes' threads may want one at the same moment.
+  Turns brief_{4};
+  Turns lengthy_{3};
 
   mutable std::mutex mutex_;
   std::vector<std::unique_ptr<Connection>> idle_;

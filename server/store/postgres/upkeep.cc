@@ -111,7 +111,7 @@ void Upkeep::Vacuum() {
   rescheduled_ = 0;
   vacuum_ = Thread({.name = "vacuum"}, [this] {
     try {
-      server_.With([](Connection& db) {
+      server_.WithForLong([](Connection& db) {
         db.Execute("VACUUM (SKIP_LOCKED) unfinished, reviews, backlogs", kSlowness);
       });
     } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): autovacuum remains.
