@@ -10,8 +10,7 @@ add_library(
   library/messages.cc
   library/nodes.cc
   library/refusal.cc
-  library/upload.cc
-  library/utf8.cc)
+  library/upload.cc)
 add_library(cleave::client ALIAS cleave_client)
 # Nearly all of each file's compile time goes to gRPC's headers.
 set_target_properties(cleave_client PROPERTIES EXPORT_NAME client UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
+#include <memory>
 #include <system_error>
 
 namespace cleave {
@@ -23,14 +23,21 @@ Fd OpenFile(const std::filesystem::path& path, int flags) {
   return fd;
 }
 
-std::string ReadFile(const std::filesystem::path& path) {
+void ReadPieces(const std::filesystem::path& path,
+                const std::function<void(std::string_view)>& use) {
   const Fd fd = OpenFile(path, O_RDONLY);
-  std::string contents;
-  std::array<char, 16384> buffer;
-  while (const ssize_t count = TEMP_FAILURE_RETRY(read(fd.get(), buffer.data(), buffer.size()))) {
+  constexpr size_t kPieceSize = 256 << 10;
+  // Not on the stack, which is small on the threads that serve scrapes.
+  const auto buffer = std::make_unique_for_overwrite<char[]>(kPieceSize);
+  while (const ssize_t count = TEMP_FAILURE_RETRY(read(fd.get(), buffer.get(), kPieceSize))) {
     if (count < 0) ThrowErrno("cannot read " + path.string());
-    contents.append(buffer.data(), count);
+    use(std::string_view(buffer.get(), count));
   }
+}
+
+std::string ReadFile(const std::filesystem::path& path) {
+  std::string contents;
+  ReadPieces(path, [&](std::string_view piece) { contents += piece; });
   return contents;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -31,6 +32,10 @@ class Fd {
 
 // open(2), closed on exec. A file that it creates is its owner's alone.
 Fd OpenFile(const std::filesystem::path& path, int flags);
+
+// Reads rather than maps, so that a bad sector is an error and a large file takes no memory.
+void ReadPieces(const std::filesystem::path& path,
+                const std::function<void(std::string_view)>& use);
 
 std::string ReadFile(const std::filesystem::path& path);
 

@@ -1,7 +1,6 @@
 #include "util/text.h"
 
 #include <algorithm>
-#include <cwchar>
 #include <numeric>
 #include <vector>
 
@@ -10,19 +9,18 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "util/utf8.h"
+
 namespace cleave {
 namespace {
 
 // The length of the printable character that starts `text`, or 0 if there is none.
 size_t PrintableLength(std::string_view text) {
-  std::mbstate_t state{};
-  static const locale_t kUtf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t previous = uselocale(kUtf8);
-  wchar_t c = 0;
-  const size_t length = std::mbrtowc(&c, text.data(), text.size(), &state);
-  uselocale(previous);
-  const bool control = c < 0x20 || (c >= 0x7f && c < 0xa0);
-  return length > 4 || control || c > 0x10ffff ? 0 : length;
+  const size_t length = Utf8Length(text);
+  if (length == 1) return absl::ascii_isprint(text[0]) ? 1 : 0;
+  // U+0080 to U+009F.
+  const bool control = length == 2 && text < "\xc2\xa0";
+  return control ? 0 : length;
 }
 
 size_t EditDistance(std::string_view a, std::string_view b) {
@@ -46,7 +44,7 @@ constexpr size_t kLongestQuote = 80;
 std::string Printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {
-    const size_t length = absl::ascii_isprint(text[0]) ? 1 : PrintableLength(text);
+    const size_t length = PrintableLength(text);
     if (length > 0) {
       result += text.substr(0, length);
     } else if (const size_t at = std::string_view("\n\r\t").find(text[0]); at < 3) {

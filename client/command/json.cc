@@ -3,7 +3,7 @@
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
-#include "client/library/utf8.h"
+#include "util/utf8.h"
 
 namespace cleave::client {
 

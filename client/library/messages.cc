@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "cleave/client/error.h"
-#include "client/library/utf8.h"
 #include "util/text.h"
+#include "util/utf8.h"
 
 namespace cleave::client {
 namespace {

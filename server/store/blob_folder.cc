@@ -38,16 +38,6 @@ int64_t ParseBlobName(const std::string& name) {
   return BlobName(blob) == name ? blob : 0;
 }
 
-// Reads rather than maps, so that a bad sector is an error and a large file takes no memory.
-void ReadPieces(const fs::path& path, FunctionRef<void(std::string_view)> use) {
-  const Fd fd = OpenFile(path, O_RDONLY);
-  std::string piece(size_t{256} << 10, '\0');
-  while (const ssize_t size = TEMP_FAILURE_RETRY(read(fd.get(), piece.data(), piece.size()))) {
-    if (size < 0) ThrowErrno("cannot read " + path.string());
-    use(std::string_view(piece).substr(0, size));
-  }
-}
-
 void CopyBlob(const fs::path& from, const fs::path& to) {
   const Fd fd = OpenFile(to, O_WRONLY | O_CREAT | O_EXCL);
   const std::string doing = "cannot write " + to.string();

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstdlib>
 #include <stdexcept>
 #include <utility>
@@ -81,13 +80,8 @@ void ChunkOutputs::Create(Chunk& chunk) {
 void ChunkOutputs::MoveToSink(Chunk& chunk) {
   if (!std::exchange(chunk.on_disk, false)) return;
   chunk.file = {};
-  const Fd file = OpenFile(chunk.path, O_RDONLY);
+  ReadPieces(chunk.path, *sink_);
   std::filesystem::remove(chunk.path);
-  std::array<char, size_t{256} << 10> buffer;
-  while (const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), buffer.data(), buffer.size()))) {
-    if (count < 0) ThrowErrno("cannot read " + chunk.path.string());
-    (*sink_)(std::string_view(buffer.data(), count));
-  }
 }
 
 }  // namespace cleave
