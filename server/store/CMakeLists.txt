@@ -15,10 +15,10 @@ cleave_library(
           postgres/writer.cc
           reserve.cc
           sqlite_store.cc
+          sqlite/bulk.cc
           sqlite/connection.cc
           sqlite/database.cc
           sqlite/job_rows.cc
-          sqlite/parts.cc
           sqlite/schedule.cc
           sqlite/schema.cc
           sqlite/search.cc

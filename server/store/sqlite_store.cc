@@ -6,9 +6,9 @@
 #include "server/jobs/refusal.h"
 #include "server/store/blob_folder.h"
 #include "server/store/data_folder.h"
+#include "server/store/sqlite/bulk.h"
 #include "server/store/sqlite/database.h"
 #include "server/store/sqlite/job_rows.h"
-#include "server/store/sqlite/parts.h"
 #include "server/store/sqlite/search.h"
 #include "server/store/sqlite/writer.h"
 

@@ -7,7 +7,7 @@
 
 #include "server/jobs/refusal.h"
 #include "server/store/encoding.h"
-#include "server/store/sqlite/parts.h"
+#include "server/store/sqlite/bulk.h"
 
 namespace cleave::sqlite {
 namespace {

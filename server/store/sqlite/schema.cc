@@ -71,7 +71,7 @@ CREATE TRIGGER count_removed AFTER DELETE ON unfinished WHEN old.held = 0 BEGIN
     WHERE pool = old.pool AND kind = old.kind;
 END;
 
--- A job's parts. They can be large, so they outlive it: `removed` lists the jobs whose parts are
+-- A job's bulk. It can be large, so it outlives the job: `removed` lists the jobs whose bulk is
 -- still to be purged.
 CREATE TABLE removed(job INTEGER PRIMARY KEY);
 

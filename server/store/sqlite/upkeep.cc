@@ -6,8 +6,8 @@
 
 #include "cleave/base/time.h"
 #include "server/store/rules.h"
+#include "server/store/sqlite/bulk.h"
 #include "server/store/sqlite/job_rows.h"
-#include "server/store/sqlite/parts.h"
 #include "server/store/sqlite/schedule.h"
 #include "server/store/sqlite/schema.h"
 
@@ -43,7 +43,7 @@ bool ExpireBlock(Connection& db, Time cutoff) {
       "DELETE FROM jobs WHERE id BETWEEN ?1 AND ?2 AND state >= 3 AND end_time < ?3 "
       "AND id NOT IN (SELECT parent FROM dependencies WHERE parent BETWEEN ?1 AND ?2)",
       first, last, cutoff);
-  AbandonParts(db, first, last);
+  AbandonBulk(db, first, last);
 
   // An expired job that is still needed is left out: its last dependant asks for a review.
   db.Run("DELETE FROM expiry WHERE block = ?", *block);
@@ -65,7 +65,7 @@ bool RemoveAndSweep(Database& database, BlobFolder& blobs, FunctionRef<bool()> r
   database.Write({}, [&] {
     freed.clear();
     more = remove();
-    more |= RepeatBriefly([&] { return PurgeSomeParts(db, freed); });
+    more |= RepeatBriefly([&] { return PurgeSomeBulk(db, freed); });
     // Takes the place in the log of a write whose fate is unknown.
     if (database.in_doubt()) db.Run("UPDATE totals SET commits = commits + 1");
   });
@@ -113,7 +113,7 @@ void DeleteJob(Database& database, BlobFolder& blobs, JobId id) {
   RemoveAndSweep(database, blobs, [&] {
     CheckDeletable(id, RequireJobRow(db, id).status.state, Dependant(db, id).value_or(0));
     db.Run("DELETE FROM jobs WHERE id = ?", id);
-    AbandonParts(db, id, id);
+    AbandonBulk(db, id, id);
     ReviewExpiry(db, id);
     return false;
   });

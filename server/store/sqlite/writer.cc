@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "server/store/sqlite/bulk.h"
 #include "server/store/sqlite/job_rows.h"
-#include "server/store/sqlite/parts.h"
 #include "server/store/sqlite/schedule.h"
 #include "server/store/sqlite/search.h"
 #include "server/store/sqlite/upkeep.h"
@@ -67,7 +67,7 @@ std::vector<bool> Writer::Apply(std::span<const JobWrite> writes) {
     if (!applied[i]) continue;
     if (!write.is_new) UpdateJob(db_, job);
     Reschedule(db_, write);
-    WriteParts(db_, write);
+    WriteBulk(db_, write);
     terms.Add(write);
     expiry.Add(job);
   }

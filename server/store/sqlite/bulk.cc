@@ -1,4 +1,4 @@
-#include "server/store/sqlite/parts.h"
+#include "server/store/sqlite/bulk.h"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@ namespace {
 
 constexpr uint64_t kLogReadSize = uint64_t{1} << 20;
 
-// The parts of a job that is gone may not have been purged yet.
+// The bulk of a job that is gone may not have been purged yet.
 bool JobExists(Connection& db, JobId id) {
   return db.SelectInt("SELECT 1 FROM jobs WHERE id = ?", id).has_value();
 }
@@ -44,7 +44,7 @@ void WriteLog(Connection& db, const JobWrite& write) {
 
 }  // namespace
 
-void WriteParts(Connection& db, const JobWrite& write) {
+void WriteBulk(Connection& db, const JobWrite& write) {
   const JobRecord& job = write.record;
   if (write.is_new) WriteContent(db, job.id, Role::kInput, job.input);
   WriteContent(db, job.id, Role::kOutput, job.status.output);
@@ -107,7 +107,7 @@ std::vector<LogChunk> ReadLog(Connection& db, JobId id, uint32_t attempt, uint64
   return chunks;
 }
 
-void AbandonParts(Connection& db, JobId first, JobId last) {
+void AbandonBulk(Connection& db, JobId first, JobId last) {
   db.Run(R"sql(
     INSERT OR IGNORE INTO removed
     SELECT job FROM (
@@ -119,7 +119,7 @@ void AbandonParts(Connection& db, JobId first, JobId last) {
          first, last);
 }
 
-bool PurgeSomeParts(Connection& db, std::vector<int64_t>& freed) {
+bool PurgeSomeBulk(Connection& db, std::vector<int64_t>& freed) {
   const std::optional<JobId> job = db.SelectInt("SELECT job FROM removed LIMIT 1");
   if (!job) return false;
   // Blobs first: they are the most space for the least work.

@@ -13,7 +13,7 @@ namespace cleave::sqlite {
 
 enum class Role { kInput, kOutput };
 
-void WriteParts(Connection& db, const JobWrite& write);
+void WriteBulk(Connection& db, const JobWrite& write);
 
 // Fills in `bytes`, as decoded from the job's row, if they have a row of their own.
 void ReadContent(Connection& db, JobId id, Role role, Bytes& bytes);
@@ -22,9 +22,9 @@ void ReadContent(Connection& db, JobId id, Role role, Bytes& bytes);
 std::vector<ItemRun> ReadItems(Connection& db, JobId id, ItemCursor cursor, uint64_t max_bytes);
 std::vector<LogChunk> ReadLog(Connection& db, JobId id, uint32_t attempt, uint64_t offset);
 
-// Marks for purging the parts of the jobs in [first, last] that no longer exist.
-void AbandonParts(Connection& db, JobId first, JobId last);
-// Removes a few abandoned parts, adding their blobs to `freed`. False if there were none.
-bool PurgeSomeParts(Connection& db, std::vector<int64_t>& freed);
+// Marks for purging the bulk of the jobs in [first, last] that no longer exist.
+void AbandonBulk(Connection& db, JobId first, JobId last);
+// Removes a little abandoned bulk, adding its blobs to `freed`. False if there was none.
+bool PurgeSomeBulk(Connection& db, std::vector<int64_t>& freed);
 
 }  // namespace cleave::sqlite
