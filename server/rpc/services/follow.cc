@@ -21,12 +21,8 @@ Async SendLog(Call& call, Engine& engine, JobId id, LogPlace& place) {
       response.set_attempt(chunk.attempt);
       response.set_cut_bytes(chunk.offset - (chunk.attempt == place.attempt ? place.offset : 0));
       place = {chunk.attempt, chunk.offset + chunk.text.size()};
-      // A chunk may be as large as limits.log_size lets it.
-      for (size_t at = 0; at < chunk.text.size(); at += kMemoryLimit) {
-        response.set_text(chunk.text.substr(at, kMemoryLimit));
-        co_await call.Write(response);
-        response.clear_cut_bytes();
-      }
+      response.set_text(std::move(chunk.text));
+      co_await call.Write(response);
     }
   } while (!chunks.empty());
 }
