@@ -35,14 +35,17 @@ class Entry:
     final_state: int = 0
     told_at_ns: int = 0
 
-    def note(self, reply):
-        """Takes a Job or an Outcome."""
+    def note(self, reply, asked_at_ns=None):
+        """Takes a Job or an Outcome. One that need not be final comes with when it was asked."""
         assert self.id in ("", reply.id), f"{self.spec.request_id} was job {self.id}, then {reply}"
         self.id = reply.id
+        # Two clients may have the same entry, and the one that asked first may hear last.
+        if asked_at_ns and asked_at_ns < self.told_at_ns and reply.state < pb.JOB_STATE_SUCCEEDED:
+            return
         if self.final_state:
             assert reply.state == self.final_state, f"a final state changed: {reply}"
         elif reply.state >= pb.JOB_STATE_SUCCEEDED:
-            self.final_state, self.told_at_ns = reply.state, time.time_ns()
+            self.told_at_ns, self.final_state = time.time_ns(), reply.state
 
 
 class Ledger:
@@ -139,17 +142,18 @@ class Ledger:
         return False
 
     def _send(self, task, node):
+        now = time.time_ns()
         if len(task) > 1:
             outcomes = stream(node.jobs, [entry.spec for entry in task], task[0].wait)
             for entry, outcome in zip(task, outcomes, strict=True):
                 if not outcome.HasField("refusal"):
-                    entry.note(outcome)
+                    entry.note(outcome, now)
             return not any(outcome.HasField("refusal") for outcome in outcomes)
         [entry] = task
         if entry.large_input:
-            entry.note(api.upload(node, entry.spec, entry.large_input()))
+            entry.note(api.upload(node, entry.spec, entry.large_input()), now)
         else:
-            entry.note(node.jobs.SubmitJob(pb.SubmitJobRequest(spec=entry.spec), TIMEOUT))
+            entry.note(node.jobs.SubmitJob(pb.SubmitJobRequest(spec=entry.spec), TIMEOUT), now)
         if entry.state == pb.JOB_STATE_CANCELLED:
             entry.note(node.jobs.CancelJob(pb.CancelJobRequest(id=entry.id), TIMEOUT))
         elif entry.wait:
