@@ -139,6 +139,7 @@ bool Clerk::TryStore(FunctionRef<void()> step) {
 void Clerk::CatchUp(const Inbox::Mail& mail) {
   custody_.Recover();
   if (!sharing_ || failing_until_) return;
+  custody_.RepeatLostCancels();
   custody_.Recall(mail.recalls);
   for (const JobId part : mail.cancels) custody_.Cancel(part);
   const bool serving = services_.phase == Phase::kServing;

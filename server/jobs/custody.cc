@@ -80,6 +80,15 @@ void Custody::Cancel(JobId id) {
     StopJob(*job, CancelledByClient());
   } else if (std::optional<JobRecord> record = writer_.Seize(id)) {
     End(std::move(*record), CancelledByClient());
+  } else {
+    return;
+  }
+  journal_.NoteCancel(id);
+}
+
+void Custody::RepeatLostCancels() {
+  for (std::vector<JobId>& ids = journal_.lost_cancels(); !ids.empty(); ids.pop_back()) {
+    Cancel(ids.back());
   }
 }
 

@@ -39,6 +39,8 @@ class Custody {
 
   // Whoever holds the job.
   void Cancel(JobId id);
+  // Cancels again the jobs that this node lost before their cancel was written.
+  void RepeatLostCancels();
   // Cancels those that nobody holds.
   void Recall(std::span<const JobId> ids);
 

@@ -91,6 +91,7 @@ JobList Journal::held() const {
 void Journal::Lose(JobId id) {
   const auto held = held_.extract(id);
   if (!held) return;
+  if (cancelling_.erase(id) > 0) lost_cancels_.push_back(id);
   Job& job = *held.mapped();
   job.Disown();
   StopJob(job, ShutdownOutcome());
@@ -129,7 +130,10 @@ void Journal::Publish(JobWrite& write, Entry& entry) {
   if (submitter.Tell(record)) submitter = {};
 
   if (IsFinal(status.state) || write.release) {
-    if (!write.is_new) held_.erase(record.id);
+    if (!write.is_new) {
+      held_.erase(record.id);
+      cancelling_.erase(record.id);
+    }
     followers_.Add({record.id, record.revision}, std::exchange(submitter, {}));
     if (status.state == State::kWaiting && status.wake_time != kParked) {
       wakes_.push(status.wake_time);

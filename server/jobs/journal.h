@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include "server/jobs/followers.h"
 #include "server/jobs/job.h"
@@ -33,6 +34,10 @@ class Journal {
 
   // Stops a job that another node may have by now, and writes no more of it.
   void Lose(JobId id);
+  // A held job has been told to cancel. If it is lost before that is written, it joins
+  // lost_cancels(), for the caller to cancel again and remove.
+  void NoteCancel(JobId id) { cancelling_.insert(id); }
+  std::vector<JobId>& lost_cancels() { return lost_cancels_; }
   // Gives this answer to everybody who waits for a job, now and later.
   void Close(const Refusal& refusal);
 
@@ -59,6 +64,8 @@ class Journal {
   std::vector<Entry> entries_;
   // A new job is here only once its id is known to anybody, and if it is unfinished by then.
   absl::flat_hash_map<JobId, std::shared_ptr<Job>> held_;
+  absl::flat_hash_set<JobId> cancelling_;
+  std::vector<JobId> lost_cancels_;
   std::priority_queue<Time, std::vector<Time>, std::greater<>> wakes_;
 };
 

@@ -16,6 +16,12 @@ SCRIPTS = {
         until [ -e "$SHARED/open-$1" ] || [ -e "$SHARED/open-all" ]; do sleep 0.02; done
         echo "$1"
         """,
+    "deaf": """\
+        #!/bin/sh
+        trap 'touch "$SHARED/asked"' TERM
+        echo "deaf $NODE $$" >> "$SHARED/started"
+        until [ -e "$SHARED/open-all" ]; do sleep 0.02; done
+        """,
     "chunk": """\
         #!/bin/sh
         ./gate chunk > /dev/null && tr a-z A-Z
@@ -33,6 +39,7 @@ class Nodes:
         config = f"pools:\n  p: {pool}\nkinds:\n  cat: {{pool: p, command: [cat]}}\n"
         if gate:
             config += f'  gate: {{pool: p, command: [./gate, "{{}}"], {env}}}\n'
+            config += f"  deaf: {{pool: p, command: [./deaf], kill_after: 1m, {env}}}\n"
             config += f"  upper: {{pool: p, command: [./chunk], split: lines, {env}}}\n"
         return self.cluster.node(config, files=SCRIPTS)
 
@@ -178,6 +185,21 @@ def test_a_node_that_was_frozen_stops_its_stale_work(nodes):
     done = a.wait_job(job.id)
     assert (done.state, done.attempts) == (pb.JOB_STATE_SUCCEEDED, 2)
     assert b.job(job.id) == done
+
+
+def test_a_cancel_outlives_the_lease_of_the_node_that_took_it(nodes):
+    nodes.cluster.lease = "2s"
+    a = nodes.add("a")
+    job = a.submit("deaf")
+    nodes.wait_for_starts(1)
+    cancel = a.jobs.CancelJob.future(pb.CancelJobRequest(id=job.id), timeout=60)
+    wait_until((nodes.shared / "asked").exists, "the request to stop")
+    b = nodes.add("b", gate=False)
+    a.signal(signal.SIGSTOP)
+    b.wait_for_state(job.id, pb.JOB_STATE_QUEUED)
+    a.signal(signal.SIGCONT)
+    assert cancel.result().state == pb.JOB_STATE_CANCELLED
+    nodes.open("all")
 
 
 def test_a_draining_node_leaves_unstarted_jobs_to_others(nodes):
