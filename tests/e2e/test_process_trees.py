@@ -21,11 +21,12 @@ FILES = {
         (./stay &)             # An orphan.
         timeout 600 ./stay &   # In another process group.
         setsid ./stay &        # In another session.
+        env -i setsid -f ./stay  # Both, and without the environment.
         (trap '' TERM; ./stay) &
         exec ./stay
     """,
 }
-TREE_SIZE = 6
+TREE_SIZE = 7
 AS_PID_1 = ["unshare", "--map-root-user", "--pid", "--kill-child", "--mount-proc"]
 
 

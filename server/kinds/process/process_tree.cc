@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -11,6 +12,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <random>
 #include <sstream>
 #include <thread>
 
@@ -22,11 +24,24 @@
 namespace cleave {
 namespace {
 
+// The mark is this plus the leader's pid, kept as the limit on file locks: Linux does not enforce
+// that limit, and unlike a variable it survives `env -i` and programs that rewrite their title.
+const rlim_t kMarkBase = rlim_t{std::random_device()() | 1} << 30;
+
 struct Kinship {
   pid_t parent = 0;
   pid_t group = 0;
   pid_t session = 0;
+  // By its mark, or 0.
+  pid_t leader = 0;
 };
+
+pid_t MarkedLeader(pid_t pid) {
+  rlimit mark{};
+  const bool ours =
+      prlimit(pid, RLIMIT_LOCKS, nullptr, &mark) == 0 && mark.rlim_cur >> 30 == kMarkBase >> 30;
+  return ours ? static_cast<pid_t>(mark.rlim_cur - kMarkBase) : 0;
+}
 
 // Nothing for a process that has ended.
 std::optional<Kinship> ReadKinship(pid_t pid) {
@@ -41,6 +56,7 @@ std::optional<Kinship> ReadKinship(pid_t pid) {
   std::istringstream(name_end + 1) >> state >> kinship.parent >> kinship.group >> kinship.session;
   // The sessions differ if this /proc belongs to another PID namespace.
   if (state == 'Z' || state == 'X' || getsid(pid) != kinship.session) return std::nullopt;
+  kinship.leader = MarkedLeader(pid);
   return kinship;
 }
 
@@ -57,13 +73,20 @@ std::map<pid_t, Kinship> RunningProcesses() {
 
 }  // namespace
 
+void ProcessTree::Begin() {
+  const rlim_t mark = kMarkBase + setsid();
+  const rlimit limit{mark, RLIM_INFINITY};
+  setrlimit(RLIMIT_LOCKS, &limit);
+}
+
 bool ProcessTree::Signal(int signal) {
   const std::map<pid_t, Kinship> processes = RunningProcesses();
   for (bool grew = true; grew;) {
     grew = false;
     for (const auto& [pid, kinship] : processes) {
       const auto parent = processes.find(kinship.parent);
-      if (parent != processes.end() && sessions_.contains(parent->second.session)) {
+      if (leaders_.contains(kinship.leader) ||
+          (parent != processes.end() && sessions_.contains(parent->second.session))) {
         grew |= sessions_.insert(kinship.session).second;
       }
     }

@@ -10,10 +10,15 @@ namespace cleave {
 
 // Each child leads a session. Its process group alone would miss what `timeout` or a shell with job
 // control starts, so the tree is the whole session, with any session that a member's child has
-// begun. Only a process that has both left the session and lost its parent gets away.
+// begun. A process that has both left the session and lost its parent is known by a mark that it
+// inherits.
 class ProcessTree {
  public:
-  explicit ProcessTree(std::set<pid_t> leaders) : sessions_(std::move(leaders)) {}
+  // Makes the calling process a leader. Safe between vfork and exec.
+  static void Begin();
+
+  explicit ProcessTree(std::set<pid_t> leaders)
+      : leaders_(std::move(leaders)), sessions_(leaders_) {}
 
   // Returns whether any process was still running. Signal 0 only looks. It reads all of /proc.
   bool Signal(int signal);
@@ -22,6 +27,7 @@ class ProcessTree {
   void Kill();
 
  private:
+  const std::set<pid_t> leaders_;
   // Remembered, because a parent's death cuts the link by which a session was found.
   std::set<pid_t> sessions_;
 };

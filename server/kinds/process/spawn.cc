@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "server/kinds/process/blocked_signals.h"
+#include "server/kinds/process/process_tree.h"
 #include "util/file.h"
 
 namespace cleave {
@@ -97,7 +98,7 @@ void ResetSignals() {
 
 [[noreturn, gnu::noinline]] void Become(Launch& launch) {
   const ProcessConfig& config = launch.program.config;
-  setsid();
+  ProcessTree::Begin();
   launch.ward.Set(getpid());
   if (!InstallDescriptors(launch.fds)) GiveUp(launch.fds[STDERR_FILENO], "set up descriptors");
   if (!SetLimits(config)) GiveUp(STDERR_FILENO, "set limits");
