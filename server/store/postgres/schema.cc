@@ -24,7 +24,7 @@ CREATE SEQUENCE job_ids;
 CREATE TABLE jobs(
   id bigint PRIMARY KEY, revision bigint, state bigint, bulky bigint, end_time bigint,
   part_of bigint, request_id bytea, spec bytea, status bytea, input bytea, output bytea)
-  WITH (autovacuum_vacuum_scale_factor = 0.05);
+  WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_cost_delay = 0);
 CREATE UNIQUE INDEX ON jobs(request_id) WHERE request_id IS NOT NULL;
 CREATE INDEX ON jobs(end_time) WHERE end_time IS NOT NULL AND part_of IS NULL;
 CREATE INDEX ON jobs(part_of) WHERE part_of IS NOT NULL;
