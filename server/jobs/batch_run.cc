@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cleave/base/errors.h"
 #include "cleave/base/scope_exit.h"
 #include "server/jobs/job_work.h"
 
@@ -14,15 +15,6 @@ constexpr auto kGroupTime = std::chrono::milliseconds(1);
 constexpr size_t kMaxGroup = 256;
 constexpr size_t kMaxDelayedItems = 10'000;
 constexpr auto kBackedUpPause = std::chrono::milliseconds(5);
-
-std::exception_ptr Attempt(FunctionRef<void()> run) {
-  try {
-    run();
-    return nullptr;
-  } catch (...) {
-    return std::current_exception();
-  }
-}
 
 }  // namespace
 
@@ -120,7 +112,7 @@ void BatchRun::RunGroup(std::span<const Item> items, const std::stop_token& stop
     };
     Kind& kind = *job_->route().kind;
     if (job_->spec().pieces) {
-      done(Attempt([&] { kind.RunPiece(*works[0]); }));
+      done(ThrownBy([&] { kind.RunPiece(*works[0]); }));
     } else {
       kind.RunGroup(works, done);
     }

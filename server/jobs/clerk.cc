@@ -5,6 +5,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "cleave/base/errors.h"
 #include "server/jobs/results.h"
 #include "server/jobs/runner.h"
 
@@ -48,11 +49,7 @@ void Clerk::Call(FunctionRef<void()> call) {
   Event done;
   std::exception_ptr error;
   services_.inbox.Post([&] {
-    try {
-      call();
-    } catch (...) {
-      error = std::current_exception();
-    }
+    error = ThrownBy(call);
     done.Set();
   });
   done.Wait();

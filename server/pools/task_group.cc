@@ -60,12 +60,7 @@ void TaskGroup::RunNext(std::unique_lock<std::mutex>& lock) {
   tasks_.pop_front();
   ++running_;
   lock.unlock();
-  std::exception_ptr error;
-  try {
-    task();
-  } catch (...) {
-    error = std::current_exception();
-  }
+  std::exception_ptr error = ThrownBy(task);
   // What the task captured may refer to the owner's frame, which can end once running_ is 0.
   task = nullptr;
   lock.lock();

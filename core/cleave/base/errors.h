@@ -1,6 +1,7 @@
 // The exceptions that the library itself throws.
 #pragma once
 
+#include <exception>
 #include <stdexcept>
 
 namespace cleave {
@@ -43,5 +44,16 @@ class StackExhausted : public std::runtime_error {
   StackExhausted()
       : std::runtime_error("the recursion is too deep: the thread's stack is nearly full") {}
 };
+
+// Calls `fn()`, and returns what it throws, or null.
+template <typename F>
+std::exception_ptr ThrownBy(F&& fn) {
+  try {
+    fn();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
 
 }  // namespace cleave

@@ -195,13 +195,7 @@ class Promise {
     // A waiter may destroy this promise as soon as the result is visible.
     const auto state = state_;
     if (!state->Claim()) return false;
-    std::exception_ptr error;
-    try {
-      state->value.emplace(std::forward<Args>(args)...);
-    } catch (...) {
-      error = std::current_exception();
-    }
-    state->Publish(std::move(error));
+    state->Publish(ThrownBy([&] { state->value.emplace(std::forward<Args>(args)...); }));
     return true;
   }
 
@@ -218,16 +212,13 @@ class Promise {
   // Completes with what `fn()` returns or throws. A Future<T> that it returns is followed.
   template <typename F>
   void SetWith(F&& fn) const {
-    std::exception_ptr error;
-    try {
+    std::exception_ptr error = ThrownBy([&] {
       if constexpr (std::same_as<std::decay_t<std::invoke_result_t<F&>>, Future<T>>) {
         Follow(fn());
       } else {
         SetValue(internal::CallStored(fn));
       }
-    } catch (...) {
-      error = std::current_exception();
-    }
+    });
     if (error) SetError(std::move(error));
   }
 

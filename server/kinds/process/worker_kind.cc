@@ -4,22 +4,13 @@
 #include <utility>
 #include <vector>
 
+#include "cleave/base/errors.h"
 #include "server/kinds/process/task_tree.h"
 #include "server/kinds/process/warm_workers.h"
 #include "util/text.h"
 
 namespace cleave {
 namespace {
-
-template <typename Body>
-std::exception_ptr ErrorOf(Body body) {
-  try {
-    body();
-    return nullptr;
-  } catch (...) {
-    return std::current_exception();
-  }
-}
 
 class WorkerKind final : public Kind {
  public:
@@ -51,11 +42,11 @@ class WorkerKind final : public Kind {
     const std::stop_token stop = items[0]->stop_token();
     size_t next = 0;
     const auto follow = [&](const WorkerReply& reply) {
-      done(ErrorOf([&] { FollowReply(*items[next++], reply, workers_); }));
+      done(ThrownBy([&] { FollowReply(*items[next++], reply, workers_); }));
     };
     // A split waits until the worker is free again, and later replies keep their place behind it.
     std::vector<KeptReply> waiting;
-    const std::exception_ptr broken = ErrorOf([&] {
+    const std::exception_ptr broken = ThrownBy([&] {
       workers_.Exchange(tasks, stop, [&](const WorkerReply& reply) {
         if (waiting.empty() && reply.verb != WorkerReply::Verb::kSplit) {
           follow(reply);

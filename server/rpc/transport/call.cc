@@ -4,6 +4,8 @@
 
 #include <grpcpp/support/proto_buffer_reader.h>
 
+#include "cleave/base/errors.h"
+
 namespace cleave::rpc {
 
 grpc::Slice Encode(const Message& message) {
@@ -84,11 +86,7 @@ Async Call::OffLoopIf(bool blocks, FunctionRef<void()> work) {
   std::exception_ptr error;
   bool done = false;
   blocking_.Execute([&] {
-    try {
-      work();
-    } catch (...) {
-      error = std::current_exception();
-    }
+    error = ThrownBy(work);
     loop_->Post([this, &done] {
       done = true;
       Wake();
