@@ -38,8 +38,10 @@ template <typename A, typename B>
   return {std::move(*first), std::move(*second)};
 }
 
+// Not always_inline: while this is still a call, GCC splits a recursion's test for a leaf from the
+// rest, and leaves then cost no call.
 template <typename A, typename B>
-[[gnu::always_inline]] inline JoinPair<A, B> JoinBoth(Context& context, A&& a, B&& b) {
+inline JoinPair<A, B> JoinBoth(Context& context, A&& a, B&& b) {
   if (JoinAccess::RunsInline(context, &site_tag<A, B>)) [[likely]] {
     return {CallStored(a, context), CallStored(b, context)};
   }
