@@ -14,6 +14,7 @@
 #include <spdlog/sinks/base_sink.h>
 #include <spdlog/spdlog.h>
 
+#include "cleave/base/futex.h"
 #include "util/file.h"
 
 namespace cleave {
@@ -53,13 +54,15 @@ class Log::Sink : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
         dropped += std::ranges::count(lines, '\n');
       }
     }
+    finished_.Set();
   }
 
   void Close() {
     std::unique_lock lock(queue_mutex_);
     closing_ = true;
     changed_.notify_all();
-    changed_.wait_for(lock, kLastLinesPatience, [&] { return finished_; });
+    lock.unlock();
+    finished_.Wait(DeadlineAfter(kLastLinesPatience));
   }
 
  private:
@@ -80,8 +83,6 @@ class Log::Sink : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
   std::string Take() {
     std::unique_lock lock(queue_mutex_);
     changed_.wait(lock, [&] { return closing_ || !queued_.empty(); });
-    finished_ = queued_.empty();
-    changed_.notify_all();
     return std::exchange(queued_, {});
   }
 
@@ -89,7 +90,7 @@ class Log::Sink : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
   std::condition_variable changed_;
   std::string queued_;
   bool closing_ = false;
-  bool finished_ = false;
+  Event finished_;
 };
 
 Log::Log(const LogConfig& config) : sink_(std::make_shared<Sink>()) {

@@ -4,11 +4,10 @@
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <cstdint>
-#include <mutex>
 
 #include "cleave/base/function_ref.h"
+#include "cleave/base/futex.h"
 
 namespace cleave {
 
@@ -19,15 +18,16 @@ class OutputThrottle {
 
   // Until the clerk has caught up, or `give_up` says so.
   void Wait(FunctionRef<bool()> give_up) {
-    std::unique_lock lock(mutex_);
-    while (pending_ > kLimit && !give_up()) caught_up_.wait_for(lock, kPoll);
+    for (uint32_t seen = resets_; pending_ > kLimit && !give_up(); seen = resets_) {
+      FutexWait(resets_, seen, DeadlineAfter(kPoll));
+    }
   }
 
   // The clerk has committed all that it had taken.
   void Reset() {
     if (pending_.exchange(0) <= kLimit) return;
-    const std::lock_guard lock(mutex_);
-    caught_up_.notify_all();
+    ++resets_;
+    FutexWakeAll(&resets_);
   }
 
  private:
@@ -37,8 +37,7 @@ class OutputThrottle {
   static constexpr std::chrono::milliseconds kPoll{50};
 
   std::atomic<uint64_t> pending_ = 0;
-  std::mutex mutex_;
-  std::condition_variable caught_up_;
+  std::atomic<uint32_t> resets_ = 0;
 };
 
 }  // namespace cleave

@@ -224,10 +224,9 @@ void RpcServer::Stop() {
   if (!parts_->acceptor) return;
   parts_->acceptor.reset();
   // Not gRPC's own grace, which would also wait for idle clients to acknowledge its goodbye.
-  const auto deadline = std::chrono::steady_clock::now() + 3s;
-  std::vector<std::future<void>> idle;
-  for (rpc::Shard& shard : parts_->shards) idle.push_back(shard.Interrupt());
-  for (const auto& shard : idle) shard.wait_until(deadline);
+  const Deadline deadline = DeadlineAfter(3s);
+  for (rpc::Shard& shard : parts_->shards) shard.Interrupt();
+  for (const rpc::Shard& shard : parts_->shards) shard.idle().Wait(deadline);
   parts_->server->Shutdown(std::chrono::system_clock::time_point());
 }
 

@@ -26,16 +26,12 @@ void Shard::Join() {
   thread_.Join();
 }
 
-std::future<void> Shard::Interrupt() {
-  auto idle = std::make_shared<std::promise<void>>();
-  std::future<void> future = idle->get_future();
-  loop_->Post([this, idle] {
+void Shard::Interrupt() {
+  loop_->Post([this] {
     interrupted_ = true;
-    idle_ = std::move(*idle);
     for (Call* call : std::vector(calls_.begin(), calls_.end())) call->Interrupt();
     SettleIfIdle();
   });
-  return future;
 }
 
 // The whole life of one call.
@@ -83,7 +79,7 @@ Quota::Slot Shard::Admit(Call& call, const Method& method) const {
 }
 
 void Shard::SettleIfIdle() {
-  if (idle_ && calls_.empty()) std::exchange(idle_, std::nullopt)->set_value();
+  if (interrupted_ && calls_.empty()) idle_.Set();
   if (closing_ && coroutines_ == 0) loop_->Stop();
 }
 

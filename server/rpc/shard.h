@@ -3,11 +3,11 @@
 
 #include <array>
 #include <atomic>
-#include <future>
 #include <list>
 #include <memory>
 #include <vector>
 
+#include "cleave/base/futex.h"
 #include "cleave/base/thread.h"
 #include "server/rpc/access/gate.h"
 #include "server/rpc/methods.h"
@@ -30,8 +30,9 @@ class Shard {
   // The server has started.
   Shard(std::unique_ptr<grpc::ServerCompletionQueue> queue, const Shared& shared);
 
-  // Ends the calls that only wait. The future is ready once there are none left.
-  std::future<void> Interrupt();
+  // Ends the calls that only wait. `idle` is set once there are none left.
+  void Interrupt();
+  const Event& idle() const { return idle_; }
   // The server has shut down. Waits for the last call, and must come before the destructor.
   void Join();
 
@@ -55,9 +56,9 @@ class Shard {
   // Those that serve a call and those that wait for one.
   size_t coroutines_ = 0;
   bool interrupted_ = false;
-  std::optional<std::promise<void>> idle_;
   bool closing_ = false;
 
+  Event idle_;
   Thread thread_;
 };
 

@@ -1,7 +1,7 @@
-#include <condition_variable>
-#include <mutex>
+#include <stop_token>
 
 #include "cleave/base/errors.h"
+#include "cleave/base/futex.h"
 #include "server/kinds/builtin/input/arguments.h"
 #include "server/kinds/builtin/kinds.h"
 #include "util/units.h"
@@ -17,11 +17,9 @@ class Sleep final : public Kind {
 
   void Run(Work& work) override {
     const std::chrono::nanoseconds duration = ReadValue(work, ParseDuration);
-    const std::stop_token stop = work.stop_token();
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
-    if (stop.stop_requested()) throw Cancelled();
+    Event stopped;
+    const std::stop_callback on_stop(work.stop_token(), [&] { stopped.Set(); });
+    if (stopped.Wait(DeadlineAfter(duration))) throw Cancelled();
   }
 };
 

@@ -19,11 +19,7 @@ constexpr Duration kShortestNap = std::chrono::milliseconds(50);
 }  // namespace
 
 WarmWorkers::~WarmWorkers() {
-  {
-    const std::lock_guard lock(mutex_);
-    closing_ = true;
-  }
-  closed_.notify_all();
+  closed_.Set();
   if (retirer_.joinable()) retirer_.join();
   Retire(std::move(idle_));
 }
@@ -87,17 +83,15 @@ void WarmWorkers::NoteFailure(bool made_progress) {
 void WarmWorkers::RetireIdleWorkers() {
   pthread_setname_np(pthread_self(), "worker-retirer");
   const Duration nap = std::max<Duration>(config().idle_timeout, kShortestNap);
-  std::unique_lock lock(mutex_);
-  while (true) {
-    const Deadline next = idle_.empty() ? DeadlineAfter(nap) : idle_.front().retire_at;
-    if (closed_.wait_until(lock, next, [&] { return closing_; })) return;
+  for (Deadline next; !closed_.Wait(next);) {
     std::deque<Idle> due;
+    std::unique_lock lock(mutex_);
     for (; !idle_.empty() && idle_.front().retire_at <= Clock::now(); idle_.pop_front()) {
       due.push_back(std::move(idle_.front()));
     }
+    next = idle_.empty() ? DeadlineAfter(nap) : idle_.front().retire_at;
     lock.unlock();
     Retire(std::move(due));
-    lock.lock();
   }
 }
 

@@ -1,7 +1,6 @@
 // The workers of one kind, kept alive between tasks.
 #pragma once
 
-#include <condition_variable>
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -9,6 +8,7 @@
 #include <stop_token>
 #include <thread>
 
+#include "cleave/base/futex.h"
 #include "server/kinds/process/worker_process.h"
 
 namespace cleave {
@@ -40,14 +40,13 @@ class WarmWorkers {
   void Retire(std::deque<Idle> workers) const;
 
   const WorkerProgram program_;
+  Event closed_;
 
   std::mutex mutex_;
-  std::condition_variable closed_;
   // The busiest are at the back and are taken first, so that a surplus ages at the front.
   std::deque<Idle> idle_;
   // After failures in a row, a new worker waits this long to start.
   Duration back_off_{};
-  bool closing_ = false;
   // Starts with the first idle worker.
   std::thread retirer_;
 };
