@@ -68,7 +68,7 @@ bool FutureCore::Fail(std::exception_ptr error) {
 
 bool FutureCore::Abandon(std::exception_ptr error) {
   if (!Claim()) return false;
-  stop_.request_stop();
+  stop().request_stop();
   Publish(std::move(error));
   return true;
 }
@@ -85,6 +85,12 @@ void FutureCore::OnReady(Task continuation) {
   if (!IsReady()) return continuations_.push_back(std::move(continuation));
   lock.unlock();
   Trampoline::Run(std::move(continuation));
+}
+
+std::stop_source FutureCore::stop() {
+  const std::lock_guard lock(mutex_);
+  if (!stop_.stop_possible()) stop_ = {};
+  return stop_;
 }
 
 void FutureCore::DropPromise() {

@@ -37,7 +37,7 @@ class FutureCore {
   // Only once ready.
   const std::exception_ptr& error() const { return error_; }
 
-  std::stop_source& stop() { return stop_; }
+  std::stop_source stop();
 
   void AddPromise() { promises_.fetch_add(1, std::memory_order_relaxed); }
   // The last one to go leaves BrokenPromise, so every continuation is run and freed in the end.
@@ -48,10 +48,10 @@ class FutureCore {
   std::atomic<size_t> promises_{1};
   Event ready_;
   std::exception_ptr error_;
-  std::stop_source stop_;
 
   Mutex mutex_;
   std::vector<Task> continuations_;
+  std::stop_source stop_{std::nostopstate};  // Most futures never need one.
 };
 
 template <typename T>
