@@ -175,10 +175,7 @@ bool BatchRun::MayTakeFresh() const {
 void BatchRun::StartLane(Lock& lock, size_t group_size) {
   ++waiting_lanes_;
   lock.unlock();
-  pool_.Continue([self = shared_from_this(), group_size] {
-    const auto busy = self->pool_.busy().Measure();
-    self->RunLane(group_size);
-  });
+  pool_.Continue([self = shared_from_this(), group_size] { self->RunLane(group_size); });
   lock.lock();
 }
 

@@ -67,7 +67,6 @@ void JobTask::operator()() const {
     job->Stop(ShutdownOutcome());
     return;
   }
-  const auto busy = job->station().pool.busy().Measure();
   if (!job->Start()) return;
   Outcome outcome;
   try {

@@ -59,7 +59,7 @@ PoolConfig Pool::config() const {
 }
 
 PoolLoad Pool::Load() const {
-  PoolLoad load{.busy_time = busy_.Total()};
+  PoolLoad load{.busy_time = executor_.BusyTime() + spares_.BusyTime() + stand_ins_.BusyTime()};
   const auto add_threads = [&](const auto& stats) {
     load.threads += stats.threads;
     load.active_threads += stats.active_threads;

@@ -11,7 +11,6 @@
 #include "cleave/executor/thread_pool_executor.h"
 #include "cleave/forkjoin/fork_join_pool.h"
 #include "server/config/pool_config.h"
-#include "server/pools/busy_meter.h"
 
 namespace cleave {
 
@@ -29,7 +28,6 @@ class Pool {
   ThreadPoolExecutor& executor() { return executor_; }
   // Of a fork-join pool only.
   ForkJoinPool& fork_join() { return *fork_join_; }
-  BusyMeter& busy() { return busy_; }
 
   PoolConfig config() const;
   size_t capacity() const { return capacity_.load(std::memory_order_relaxed); }
@@ -67,7 +65,6 @@ class Pool {
   std::atomic<bool> has_spares_ = false;
   std::atomic<bool> paused_ = false;
   std::atomic<uint64_t> steals_ = 0;
-  BusyMeter busy_;
 
   // The executors come last, so that their threads end before anything that they use.
   std::optional<ForkJoinPool> fork_join_;

@@ -10,6 +10,7 @@
 
 #include "cleave/base/cpus.h"
 #include "cleave/base/hardware.h"
+#include "cleave/base/mutex.h"
 
 namespace cleave {
 
@@ -29,7 +30,7 @@ class Sharded {
   // Calls `read` with every part, while none changes.
   template <typename F>
   void Read(F&& read) const {
-    std::vector<std::unique_lock<std::mutex>> locks;
+    std::vector<std::unique_lock<internal::Mutex>> locks;
     locks.reserve(shards_.size());
     for (const Shard& shard : shards_) locks.emplace_back(shard.mutex);
     for (const Shard& shard : shards_) read(shard.value);
@@ -39,7 +40,7 @@ class Sharded {
   static constexpr size_t kMaxShards = 32;
 
   struct alignas(internal::kCacheLine) Shard {
-    mutable std::mutex mutex;
+    mutable internal::Mutex mutex;
     T value;
   };
 

@@ -41,7 +41,6 @@ void TaskGroup::Abandon() {
 }
 
 void TaskGroup::Help() {
-  const auto busy = pool_.busy().Measure();
   std::unique_lock lock(mutex_);
   while (!tasks_.empty()) {
     pool_.CountSteal();

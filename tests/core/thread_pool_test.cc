@@ -233,6 +233,25 @@ TEST_F(ThreadPoolTest, ShutdownRunsTheQueueItselfIfNoThreadCan) {
   EXPECT_EQ(Finish(), "a");
 }
 
+TEST_F(ThreadPoolTest, BusyTimeCountsRunningTasksAndRetiredThreads) {
+  const Deadline before = Clock::now();
+  MakeBusy({});
+  const Deadline running = Clock::now();
+  EXPECT_TRUE(Eventually([&] { return pool->BusyTime() > 1ms; }));
+  const Duration at_least = Clock::now() - running;
+  Finish();
+  const Duration total = pool->BusyTime();
+  EXPECT_GE(total, at_least);
+  EXPECT_LE(total, Clock::now() - before);
+  EXPECT_EQ(pool->BusyTime(), total);
+}
+
+TEST_F(ThreadPoolTest, IdleThreadsAreNotBusy) {
+  Make({.core_threads = 2, .prestart = true});
+  Finish();
+  EXPECT_EQ(pool->BusyTime(), Duration::zero());
+}
+
 TEST_F(ThreadPoolTest, CallsItsHooks) {
   Make({.hooks = {.before_task = Write('('),
                   .after_task = Write(')'),

@@ -1,6 +1,7 @@
 #include "cleave/executor/crew.h"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "cleave/executor/run_task.h"
@@ -40,6 +41,16 @@ void SpinFor(Duration time) {
 void Crew::SetPaused(bool paused) {
   paused_ = paused;
   queue_.Hold(paused);
+}
+
+Duration Crew::BusyTime() {
+  Duration total = busy_retired_;
+  for (const Hand& hand : hands_) {
+    const Duration busy = hand.busy.load(std::memory_order_relaxed);
+    total += busy < Duration::zero() ? busy + Clock::now().time_since_epoch() : busy;
+  }
+  // The last call may have counted a moment after a thread's last task, before its store.
+  return busy_reported_ = std::max(busy_reported_, total);
 }
 
 void Crew::Resize(size_t size) {
@@ -101,15 +112,21 @@ void Crew::Close(std::unique_lock<Mutex>& lock) {
 void Crew::Main(Hands::iterator self) {
   Task task = std::move(self->first);
   Duration waited = kForever;
+  Duration busy{};
+  Deadline busy_since = Clock::now();
   do {
+    if (task) self->busy.store(busy - busy_since.time_since_epoch(), std::memory_order_relaxed);
     size_t tasks = 0;
     for (; task; ++tasks) {
       RunTask(std::move(task), options_.hooks);
       task = queue_.Finish(!oversized());
     }
     const Deadline idle_since = Clock::now();
+    if (tasks > 0) busy += idle_since - busy_since;
+    self->busy.store(busy, std::memory_order_relaxed);
     task = AwaitTask(self, idle_since, SpinTimeAfter(tasks, waited));
-    waited = Clock::now() - idle_since;
+    busy_since = Clock::now();
+    waited = busy_since - idle_since;
   } while (task);
 }
 
@@ -149,7 +166,8 @@ Task Crew::Search(Duration spin_time, bool& needless) {
       if (Task task = queue_.Take()) return task;
     }
     if (searching_.load() > kMaxSpinners || Clock::now() >= give_up) break;
-    SpinFor(kPollInterval);
+    // The caller whose round trip is being waited out may need this very CPU.
+    spin_time > kSpinTime ? std::this_thread::yield() : SpinFor(kPollInterval);
   }
   return {};
 }
@@ -223,6 +241,7 @@ void Crew::Watch(Hand& hand, std::unique_lock<Mutex>& lock) {
 
 void Crew::Retire(Hands::iterator self, std::unique_lock<Mutex>& lock) {
   const Hands predecessor = std::exchange(retired_, {});
+  busy_retired_ += self->busy.load(std::memory_order_relaxed);
   retired_.splice(retired_.end(), hands_, self);
   Resize(size() - 1);
   Wakeup wakeup;

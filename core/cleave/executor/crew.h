@@ -7,10 +7,9 @@
 //
 // Waking a thread costs as much as dozens of tiny tasks. So a searcher that finds the others
 // keeping up with such tasks becomes the watcher, and while there is one, nobody is woken to help a
-// thread that is awake. It sleeps
-// only briefly, and then searches again unless tasks still flow faster than they pile up. A task
-// behind a slow one is thus delayed by at most two such sleeps, and the argument above holds from
-// there.
+// thread that is awake. It sleeps only briefly, and then searches again unless tasks still flow
+// faster than they pile up. A task behind a slow one is thus delayed by at most two such sleeps,
+// and the argument above holds from there.
 #pragma once
 
 #include <algorithm>
@@ -70,6 +69,7 @@ class Crew {
   bool MayGrowTo(size_t limit) const { return size() < limit && !paused_ && !terminating_; }
   bool paused() const { return paused_; }
   void SetPaused(bool paused);
+  Duration BusyTime();
 
   // Starts a thread, which runs `first` if that is not empty. Throws what the thread factory does,
   // leaving `first` as it was.
@@ -93,6 +93,9 @@ class Crew {
   struct Hand {
     Task first;
     std::atomic<uint32_t> asleep{0};  // Whether it is in `sleepers_`. Written under the mutex.
+    // Its time on tasks. While it runs some, the clock's reading at their start is taken off, which
+    // makes this negative. So a run of tasks costs two stores, however many it holds.
+    std::atomic<Duration> busy{};
     Thread thread;
   };
   using Hands = std::list<Hand>;
@@ -131,6 +134,8 @@ class Crew {
   bool terminating_ = false;
   std::vector<Hand*> sleepers_;  // The latest, whose cache is warmest, is last.
   size_t started_ = 0;
+  Duration busy_retired_{};
+  Duration busy_reported_{};
   Hands hands_;
   Hands retired_;  // The last thread to leave. The next one joins it, or the destructor does.
 };

@@ -206,6 +206,11 @@ ExecutorStats ThreadPoolExecutor::Stats() const {
           .paused = crew_.paused()};
 }
 
+Duration ThreadPoolExecutor::BusyTime() const {
+  const std::lock_guard lock(crew_.mutex());
+  return crew_.BusyTime();
+}
+
 void ThreadPoolExecutor::Shutdown() { Close(/*abandon=*/false); }
 
 std::vector<Task> ThreadPoolExecutor::ShutdownNow() {

@@ -75,6 +75,8 @@ class ThreadPoolExecutor final : public Executor {
   void Reconfigure(const ExecutorOptions& options);
 
   ExecutorStats Stats() const;
+  // The time that its threads have spent on tasks, running ones included. It visits every thread.
+  Duration BusyTime() const;
 
   // The rest is for callers that have an admission policy of their own. Their callbacks run under
   // the pool's lock, so must be quick and must not call the pool.
@@ -101,6 +103,9 @@ class ThreadPoolExecutor final : public Executor {
   // Whether a long task ought to give up its thread and Continue: other work waits for one, or the
   // pool is paused or has more threads than it should. Takes no lock.
   bool HasWaitingWork() const;
+
+  // Whether a thread that ended its task now would find another. Takes no lock.
+  bool HasQueuedTasks() const { return queue_.CanTake(); }
 
  private:
   bool Reject(Task& task, int priority);
