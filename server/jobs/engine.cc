@@ -39,7 +39,9 @@ void CheckReply(const JobSpec& spec, Interest interest) {
   }
 }
 
-JobRecord NewRecord(Submission& submission, const Route& route, Time now) {
+// Jobs mostly come in runs with one spec, and share it: `latest` is that of the job before.
+JobRecord NewRecord(Submission& submission, const Route& route, Time now,
+                    std::shared_ptr<const JobSpec>& latest) {
   JobSpec& spec = submission.spec;
   JobRecord record{.input = std::move(submission.input)};
   if (!spec.ephemeral && !spec.request_id.empty())
@@ -51,7 +53,8 @@ JobRecord NewRecord(Submission& submission, const Route& route, Time now) {
     record.status.state = State::kWaiting;
     record.status.wait_reason = DependencyReason(spec);
   }
-  record.spec = std::make_shared<const JobSpec>(std::move(spec));
+  if (!latest || *latest != spec) latest = std::make_shared<const JobSpec>(std::move(spec));
+  record.spec = latest;
   return record;
 }
 
@@ -140,6 +143,7 @@ void Engine::Submit(std::span<Submission> submissions) {
   const Time now = Now();
   JobList ephemeral;
   JobList for_clerk;
+  std::shared_ptr<const JobSpec> latest_spec;
   for (Submission& submission : submissions) {
     const JobSpec& spec = submission.spec;
     std::shared_ptr<const Route> route;
@@ -154,7 +158,7 @@ void Engine::Submit(std::span<Submission> submissions) {
       continue;
     }
     JobList& list = spec.ephemeral ? ephemeral : for_clerk;
-    JobRecord record = NewRecord(submission, *route, now);
+    JobRecord record = NewRecord(submission, *route, now, latest_spec);
     list.push_back(std::make_shared<Job>(services, std::move(record), std::move(route),
                                          std::move(submission.reply)));
   }
@@ -266,6 +270,8 @@ std::vector<DeclaredKind> Engine::kinds() const {
 JobLimits Engine::limits() const { return parts_->routing.catalog()->config().jobs.limits; }
 
 const std::filesystem::path& Engine::scratch_dir() const { return parts_->services.scratch_dir; }
+
+Timer& Engine::timer() { return parts_->services.timer; }
 
 std::optional<Refusal> Engine::problem() const { return parts_->clerk->problem(); }
 

@@ -14,6 +14,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cleave/base/timer.h"
 #include "server/jobs/engine_config.h"
 #include "server/jobs/listener.h"
 #include "server/jobs/stats.h"
@@ -84,6 +85,8 @@ class Engine {
   std::vector<DeclaredKind> kinds() const;
   JobLimits limits() const;
   const std::filesystem::path& scratch_dir() const;
+  // It outlasts every thread that may call a listener.
+  Timer& timer();
   // Why new jobs are refused, if they are.
   std::optional<Refusal> problem() const;
   EngineStats Stats() const;

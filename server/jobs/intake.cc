@@ -156,7 +156,12 @@ void Intake::Linger() const {
   using std::chrono::microseconds;
   if (accepted_.empty()) return;
   const Deadline enough = DeadlineAfter(microseconds(150) + microseconds(2) * accepted_.size());
-  while (!accepted_.back()->settled() && Clock::now() < enough) std::this_thread::yield();
+  Job& last = *accepted_.back();
+  // Staying awake saves a wake-up, but on a busy CPU a yield lasts a whole time slice. Only a crowd
+  // of jobs makes up for that.
+  constexpr size_t kCrowd = 8;
+  if (accepted_.size() < kCrowd) return last.AwaitSettled(enough);
+  while (!last.settled() && Clock::now() < enough) std::this_thread::yield();
 }
 
 }  // namespace cleave

@@ -261,7 +261,18 @@ JobWrite Job::TakeWrite(std::shared_ptr<Event>& synced) {
 
 bool Job::settled() const {
   const Lock lock(mutex_);
-  return IsFinal(record_.status.state) || released_ || synced_;
+  return IsSettled();
+}
+
+void Job::AwaitSettled(Deadline deadline) {
+  Event settled;
+  Lock lock(mutex_);
+  if (IsSettled()) return;
+  on_settled_ = &settled;
+  lock.unlock();
+  settled.Wait(deadline);
+  lock.lock();
+  on_settled_ = nullptr;
 }
 
 void Job::ShedInput() {
@@ -283,6 +294,7 @@ void Job::Changed(Lock& lock) {
     TellClient(lock);
     return;
   }
+  if (on_settled_ != nullptr && IsSettled()) on_settled_->Set();
   const bool touch = !std::exchange(clerk_knows_, true);
   lock.unlock();
   if (touch) services_.inbox.Touch(shared_from_this());
@@ -296,7 +308,7 @@ void Job::TellClient(Lock& lock) {
     std::string().swap(record_.input.data);
     record_.input.file = nullptr;
     lock.unlock();
-    reply.Tell(record_);
+    reply.Tell(record_, /*more=*/station().pool.executor().HasQueuedTasks());
     return;
   }
   if (reply_.interest == Interest::kChanges) {

@@ -12,6 +12,7 @@
 #include <stop_token>
 #include <string>
 
+#include "cleave/base/mutex.h"
 #include "server/jobs/catalog.h"
 #include "server/jobs/listener.h"
 #include "server/jobs/log_buffer.h"
@@ -91,6 +92,7 @@ class Job : public std::enable_shared_from_this<Job> {
   JobWrite TakeWrite(std::shared_ptr<Event>& synced);
   // Whether the job will change no more before the next commit.
   bool settled() const;
+  void AwaitSettled(Deadline deadline);
   // Frees a sizeable input that the store has, unless the job is using it.
   void ShedInput();
   // The store will hear no more of this job.
@@ -99,7 +101,7 @@ class Job : public std::enable_shared_from_this<Job> {
   Reply& reply() { return reply_; }
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
+  using Lock = std::unique_lock<internal::Mutex>;
 
   // Each of these four releases the lock.
   void Moved(Lock& lock, State from);
@@ -108,6 +110,7 @@ class Job : public std::enable_shared_from_this<Job> {
   void AskToStop(Lock& lock, Outcome outcome);
 
   void Count(State state);
+  bool IsSettled() const { return IsFinal(record_.status.state) || released_ || synced_; }
 
   Services& services_;
   const std::shared_ptr<const Route> route_;
@@ -116,7 +119,7 @@ class Job : public std::enable_shared_from_this<Job> {
   std::atomic<bool> report_scheduled_ = false;
   bool disowned_ = false;
 
-  mutable std::mutex mutex_;
+  mutable internal::Mutex mutex_;
   JobRecord record_;
   Reply reply_;
   // Not in the tally yet, and not in the store yet.
@@ -131,6 +134,8 @@ class Job : public std::enable_shared_from_this<Job> {
   std::optional<Timer::Ticket> time_limit_;
   std::unique_ptr<LogBuffer> log_;
   std::shared_ptr<Event> synced_;
+  // The clerk's, while it is in AwaitSettled.
+  Event* on_settled_ = nullptr;
 };
 
 }  // namespace cleave

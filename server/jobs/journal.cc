@@ -45,8 +45,8 @@ size_t Journal::Commit() {
     throw;
   }
   std::ranges::sort(lost);
-  const std::vector<std::shared_ptr<Listener>> streams = ListenersOfMany();
-  for (const auto& listener : streams) listener->OnBurstBegin();
+  // A client that hears of its jobs together also sends the next ones together, to share one sync.
+  const std::vector<std::shared_ptr<Listener>> submitters = Submitters();
   for (size_t i = 0; i < writes_.size(); ++i) {
     JobWrite& write = writes_[i];
     if (!std::ranges::binary_search(lost, write.record.id)) {
@@ -61,7 +61,7 @@ size_t Journal::Commit() {
       Lose(write.record.id);
     }
   }
-  for (const auto& listener : streams) listener->OnBurstEnd();
+  for (const auto& listener : submitters) listener->OnLull();
   const size_t written = writes_.size() - lost.size();
   writes_.clear();
   entries_.clear();
@@ -108,13 +108,13 @@ Time Journal::NextWake(Time now) {
   return wakes_.empty() ? Time::max() : wakes_.top();
 }
 
-std::vector<std::shared_ptr<Listener>> Journal::ListenersOfMany() const {
+std::vector<std::shared_ptr<Listener>> Journal::Submitters() const {
   std::vector<std::shared_ptr<Listener>> listeners;
-  for (size_t i = 1; i < entries_.size(); ++i) {
-    const std::shared_ptr<Listener>& listener = entries_[i].job->reply().listener;
-    const bool repeats = listener && listener == entries_[i - 1].job->reply().listener;
-    if (repeats && (listeners.empty() || listeners.back() != listener))
+  for (const Entry& entry : entries_) {
+    const std::shared_ptr<Listener>& listener = entry.job->reply().listener;
+    if (listener && (listeners.empty() || listeners.back() != listener)) {
       listeners.push_back(listener);
+    }
   }
   return listeners;
 }
@@ -127,7 +127,7 @@ void Journal::Publish(JobWrite& write, Entry& entry) {
 
   followers_.Tell(record);
   Reply& submitter = entry.job->reply();
-  if (submitter.Tell(record)) submitter = {};
+  if (submitter.Tell(record, /*more=*/true)) submitter = {};
 
   if (IsFinal(status.state) || write.release) {
     if (!write.is_new) {

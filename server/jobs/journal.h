@@ -52,7 +52,7 @@ class Journal {
   };
 
   // Those that submitted two neighbours among the entries.
-  std::vector<std::shared_ptr<Listener>> ListenersOfMany() const;
+  std::vector<std::shared_ptr<Listener>> Submitters() const;
   void Publish(JobWrite& write, Entry& entry);
   // Gives up the writes for which `withdraw` returns true, and their blobs.
   void Withdraw(FunctionRef<bool(const JobWrite&, Job&)> withdraw);

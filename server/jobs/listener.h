@@ -32,14 +32,13 @@ class Listener {
  public:
   virtual ~Listener() = default;
 
-  // The record has only the size of its input.
-  virtual void OnRecord(uint64_t tag, const JobRecord& record) = 0;
+  // The record has only the size of its input. With `more`, records of other jobs are likely to
+  // follow at once, and this one may be held back for a moment to travel with them.
+  virtual void OnRecord(uint64_t tag, const JobRecord& record, bool more) = 0;
   virtual void OnRefusal(uint64_t tag, const Refusal& refusal) = 0;
 
-  // One thread calls these around the many records of one commit, the first perhaps repeatedly. A
-  // client that hears of them together also sends its next jobs together, to share one sync.
-  virtual void OnBurstBegin() {}
-  virtual void OnBurstEnd() {}
+  // Takes back the last `more`.
+  virtual void OnLull() {}
 
   // Whether Engine::Forget has been called.
   bool gone() const { return gone_.load(std::memory_order_acquire); }
@@ -57,10 +56,10 @@ class Listener {
 // Without a listener it asks for nothing.
 struct Reply {
   // Passes the record on if it is of interest, and returns whether that ends the reply.
-  bool Tell(const JobRecord& record) const {
+  bool Tell(const JobRecord& record, bool more = false) const {
     if (!listener) return true;
     const bool last = interest == Interest::kAcceptance || IsFinal(record.status.state);
-    if (last || interest == Interest::kChanges) listener->OnRecord(tag, record);
+    if (last || interest == Interest::kChanges) listener->OnRecord(tag, record, more);
     return last;
   }
 

@@ -56,7 +56,7 @@ void Loans::Close() {
 
 void Loans::Join() { const Lock step(step_mutex_); }
 
-void Loans::OnRecord(uint64_t tag, const JobRecord& record) {
+void Loans::OnRecord(uint64_t tag, const JobRecord& record, bool /*more*/) {
   Lock lock(mutex_);
   const auto found = parts_.find(tag);
   if (found == parts_.end()) return;

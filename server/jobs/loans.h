@@ -48,7 +48,7 @@ class Loans : public Listener, public std::enable_shared_from_this<Loans> {
   // After Close: waits for that call.
   void Join();
 
-  void OnRecord(uint64_t tag, const JobRecord& record) override;
+  void OnRecord(uint64_t tag, const JobRecord& record, bool more) override;
   void OnRefusal(uint64_t tag, const Refusal& refusal) override;
 
  private:

@@ -44,6 +44,7 @@ constexpr bool IsFinal(State state) { return state >= State::kSucceeded; }
 
 // Never changes once the job is accepted.
 struct JobSpec {
+  bool operator==(const JobSpec&) const = default;
   bool has_dependencies() const { return !after.empty() || !input_from.empty(); }
   std::vector<JobId> dependencies() const {
     std::vector<JobId> ids = after;

@@ -8,6 +8,7 @@ from harness.calls import MIB, Requests, chunks, refused, stream, upload
 
 CONFIG = """
     limits: {input_size: 12MiB, batch_items: 200000, log_size: 64KiB}
+    pools: {single: {core_threads: 1}}
     kinds:
       picky: {pool: io, command: [grep, -v, bad]}
       chatty: {pool: io, command: [sh, -c, "seq 100000 >&2"]}
@@ -61,6 +62,15 @@ def test_a_stream_carries_on_past_refusals_and_failures(d):
     assert (large.output, large.output_size) == (b"", MIB + 1)
     assert (unreadable.refusal.reason, unreadable.state) == ("LIMIT_EXCEEDED", 0)
     assert fine.output == b"fine"
+
+
+def test_an_outcome_does_not_wait_for_the_slow_job_behind_it(d):
+    job = {"kind": "sleep", "pool": "single", "ephemeral": True}
+    specs = [{**job, "input": time} for time in (b"10ms", b"1h")]
+    with Requests(pb.StreamJobsRequest(specs=specs, wait=True)) as requests:
+        call = d.jobs.StreamJobs(requests, timeout=TIMEOUT)
+        assert [outcome.index for outcome in next(call).outcomes] == [0]
+        call.cancel()
 
 
 def test_a_stream_without_wait_answers_on_acceptance(d):

@@ -7,12 +7,6 @@ void Inbox::Close(Engine& engine) {
   if (!settled()) engine.Forget(*this);
 }
 
-void Inbox::OnBurstEnd() {
-  if (!std::exchange(in_burst_, false)) return;
-  notified_ = false;
-  Notify();
-}
-
 void Inbox::Notify() {
   if (notified_.exchange(true)) return;
   loop_->Post([self = shared_from_this()] {
@@ -22,7 +16,7 @@ void Inbox::Notify() {
   });
 }
 
-void JobInbox::OnRecord(uint64_t /*tag*/, const JobRecord& record) {
+void JobInbox::OnRecord(uint64_t /*tag*/, const JobRecord& record, bool /*more*/) {
   {
     const std::lock_guard lock(mutex_);
     record_ = record;

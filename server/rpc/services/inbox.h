@@ -19,9 +19,6 @@ class Inbox : public Listener, public std::enable_shared_from_this<Inbox> {
   // For the loop's thread, when the call ends.
   void Close(Engine& engine);
 
-  void OnBurstBegin() override { in_burst_ |= !notified_.exchange(true); }
-  void OnBurstEnd() override;
-
  protected:
   // Has the call look again at what it waits for.
   void Notify();
@@ -34,15 +31,15 @@ class Inbox : public Listener, public std::enable_shared_from_this<Inbox> {
   // For the loop's thread. Null once closed.
   Call* call_;
   std::atomic<bool> notified_ = false;
-  // A burst has set `notified_`, and owes the notification.
-  bool in_burst_ = false;
 };
 
 // An inbox that is open until the handler's scope ends.
 template <typename Box>
 class Open {
  public:
-  Open(Call& call, Engine& engine) : engine_(engine), box_(std::make_shared<Box>(call)) {}
+  template <typename... Args>
+  Open(Call& call, Engine& engine, Args&... args)
+      : engine_(engine), box_(std::make_shared<Box>(call, args...)) {}
   Open(const Open&) = delete;
   Open& operator=(const Open&) = delete;
   ~Open() { box_->Close(engine_); }
@@ -61,7 +58,7 @@ class JobInbox final : public Inbox {
  public:
   using Inbox::Inbox;
 
-  void OnRecord(uint64_t tag, const JobRecord& record) override;
+  void OnRecord(uint64_t tag, const JobRecord& record, bool more) override;
   void OnRefusal(uint64_t tag, const Refusal& refusal) override;
 
   bool has_news() const;

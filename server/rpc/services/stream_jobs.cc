@@ -18,7 +18,7 @@ constexpr size_t kJobsPerSubmit = 256;
 class JobStream {
  public:
   JobStream(Call& call, Backend& backend)
-      : call_(call), backend_(backend), outcomes_(call, backend.engine) {}
+      : call_(call), backend_(backend), outcomes_(call, backend.engine, backend.engine.timer()) {}
   ~JobStream() {
     if (!spilled_.empty()) call_.DestroyOffLoop(std::move(spilled_));
   }
@@ -72,6 +72,7 @@ class JobStream {
         add();
       }
     }
+    outcomes_->Announce();
     backend_.engine.Submit(submissions_);
     submissions_.clear();
   }

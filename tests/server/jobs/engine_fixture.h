@@ -47,7 +47,7 @@ inline void HoldUntil(Work& work, const Event& gate) {
 // Keeps what the engine says about one job.
 class Answer : public Listener {
  public:
-  void OnRecord(uint64_t /*tag*/, const JobRecord& record) override {
+  void OnRecord(uint64_t /*tag*/, const JobRecord& record, bool /*more*/) override {
     const std::lock_guard lock(mutex_);
     records_.push_back(record);
     changed_.Unpark();
