@@ -14,7 +14,12 @@ v1::Refusal RefusalOf(const grpc::Status& status) {
   refusal.set_code(status.error_code());
   refusal.set_message(status.error_message());
   v1::Status details;
-  if (!details.ParseFromString(status.error_details())) return refusal;
+  if (!details.ParseFromString(status.error_details()) || details.code() == grpc::OK) {
+    return refusal;
+  }
+  // A call that is cancelled as the server ends it has the server's details under gRPC's own code.
+  refusal.set_code(details.code());
+  refusal.set_message(details.message());
   for (const auto& detail : details.details()) {
     v1::ErrorInfo error;
     v1::RetryInfo retry;
@@ -31,7 +36,9 @@ grpc::Status StatusOf(const v1::Refusal& refusal) {
   v1::ErrorInfo error;
   error.set_reason(refusal.reason());
   v1::Status details;
-  details.add_details()->PackFrom(error);
+  details.set_code(refusal.code());
+  details.set_message(refusal.message());
+  static_cast<void>(details.add_details()->PackFrom(error));
   return {static_cast<grpc::StatusCode>(refusal.code()), refusal.message(),
           details.SerializeAsString()};
 }
