@@ -1,0 +1,3 @@
+from harness.fixtures import daemon
+
+__all__ = ["daemon"]

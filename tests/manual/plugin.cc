@@ -1,0 +1,2 @@
+// The plugin of docs/plugins.md.
+#include "plugins_1.inc"
