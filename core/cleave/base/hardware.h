@@ -21,13 +21,14 @@ inline constexpr bool kThreadSanitizer = true;
 inline constexpr bool kThreadSanitizer = false;
 #endif
 
-// A relaxed load, and the same instruction. GCC's inliner prices an atomic load as a call, and then
-// declines to unroll a recursion that holds one.
+// A relaxed load, and the same instruction, for a hint that may be stale until the caller's next
+// call. GCC prices an atomic load as a call, and so declines to unroll a recursion that holds one.
+// Nor would it merge the atomic or volatile loads of the unrolled levels.
 template <typename T>
 [[gnu::always_inline]] inline T Peek(const std::atomic<T>& word) {
   static_assert(std::atomic<T>::is_always_lock_free && sizeof(word) == sizeof(T));
   if constexpr (kThreadSanitizer) return word.load(std::memory_order_relaxed);
-  return *reinterpret_cast<const volatile T*>(&word);
+  return *reinterpret_cast<const T*>(&word);
 }
 
 // One step of a spin-wait.
