@@ -43,14 +43,10 @@ void Crew::SetPaused(bool paused) {
   queue_.Hold(paused);
 }
 
-Duration Crew::BusyTime() {
+Duration Crew::BusyTime() const {
   Duration total = busy_retired_;
-  for (const Hand& hand : hands_) {
-    const Duration busy = hand.busy.load(std::memory_order_relaxed);
-    total += busy < Duration::zero() ? busy + Clock::now().time_since_epoch() : busy;
-  }
-  // The last call may have counted a moment after a thread's last task, before its store.
-  return busy_reported_ = std::max(busy_reported_, total);
+  for (const Hand& hand : hands_) total += hand.busy.Read();
+  return total;
 }
 
 void Crew::Resize(size_t size) {
@@ -112,18 +108,16 @@ void Crew::Close(std::unique_lock<Mutex>& lock) {
 void Crew::Main(Hands::iterator self) {
   Task task = std::move(self->first);
   Duration waited = kForever;
-  Duration busy{};
   Deadline busy_since = Clock::now();
   do {
-    if (task) self->busy.store(busy - busy_since.time_since_epoch(), std::memory_order_relaxed);
+    if (task) self->busy.Start(busy_since);
     size_t tasks = 0;
     for (; task; ++tasks) {
       RunTask(std::move(task), options_.hooks);
       task = queue_.Finish(!oversized());
     }
     const Deadline idle_since = Clock::now();
-    if (tasks > 0) busy += idle_since - busy_since;
-    self->busy.store(busy, std::memory_order_relaxed);
+    if (tasks > 0) self->busy.Stop(idle_since);
     task = AwaitTask(self, idle_since, SpinTimeAfter(tasks, waited));
     busy_since = Clock::now();
     waited = busy_since - idle_since;
@@ -241,7 +235,7 @@ void Crew::Watch(Hand& hand, std::unique_lock<Mutex>& lock) {
 
 void Crew::Retire(Hands::iterator self, std::unique_lock<Mutex>& lock) {
   const Hands predecessor = std::exchange(retired_, {});
-  busy_retired_ += self->busy.load(std::memory_order_relaxed);
+  busy_retired_ += self->busy.Read();
   retired_.splice(retired_.end(), hands_, self);
   Resize(size() - 1);
   Wakeup wakeup;

@@ -20,6 +20,7 @@
 #include <mutex>
 #include <vector>
 
+#include "cleave/base/busy_clock.h"
 #include "cleave/base/cpus.h"
 #include "cleave/base/futex.h"
 #include "cleave/base/hardware.h"
@@ -69,7 +70,7 @@ class Crew {
   bool MayGrowTo(size_t limit) const { return size() < limit && !paused_ && !terminating_; }
   bool paused() const { return paused_; }
   void SetPaused(bool paused);
-  Duration BusyTime();
+  Duration BusyTime() const;
 
   // Starts a thread, which runs `first` if that is not empty. Throws what the thread factory does,
   // leaving `first` as it was.
@@ -93,9 +94,7 @@ class Crew {
   struct Hand {
     Task first;
     std::atomic<uint32_t> asleep{0};  // Whether it is in `sleepers_`. Written under the mutex.
-    // Its time on tasks. While it runs some, the clock's reading at their start is taken off, which
-    // makes this negative. So a run of tasks costs two stores, however many it holds.
-    std::atomic<Duration> busy{};
+    BusyClock busy;  // Runs through a whole run of tasks, which then need not touch it.
     Thread thread;
   };
   using Hands = std::list<Hand>;
@@ -135,7 +134,6 @@ class Crew {
   std::vector<Hand*> sleepers_;  // The latest, whose cache is warmest, is last.
   size_t started_ = 0;
   Duration busy_retired_{};
-  Duration busy_reported_{};
   Hands hands_;
   Hands retired_;  // The last thread to leave. The next one joins it, or the destructor does.
 };

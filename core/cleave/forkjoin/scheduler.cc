@@ -18,8 +18,6 @@ constexpr Duration kPatience = std::chrono::microseconds(10);
 // Between two looks at the deques, each of which takes cache lines from their owners.
 constexpr int kPausesPerRound = 16;
 
-int64_t BusyClockNow() { return 2 * Clock::now().time_since_epoch().count(); }
-
 bool MayHelp(const Worker& victim, const Job* job) { return job == nullptr || victim.job() == job; }
 
 Frame* TrySteal(Worker& victim, const Job* job, Deadline now) {
@@ -79,9 +77,9 @@ void Scheduler::ThreadMain(Member& member) {
       continue;
     }
     if (free_workers_.StopSearching()) WakeFreeWorker();
-    member.busy_clock.fetch_sub(BusyClockNow() - 1, std::memory_order_relaxed);
+    member.busy.Start(Clock::now());
     worker.RunStolen(*frame);
-    member.busy_clock.fetch_add(BusyClockNow() - 1, std::memory_order_relaxed);
+    member.busy.Stop(Clock::now());
     free_workers_.StartSearching();
   }
 }
@@ -256,12 +254,8 @@ ForkJoinStats Scheduler::Stats() const {
                       .wakeups = wakeups_.load(std::memory_order_relaxed),
                       .membarriers = fence_.membarriers()};
   for (const Member* member = members_.load(); member != nullptr; member = member->next) {
-    int64_t busy_clock = member->busy_clock.load(std::memory_order_relaxed);
-    if (busy_clock % 2 != 0) {
-      ++stats.active_threads;
-      busy_clock += BusyClockNow() - 1;
-    }
-    stats.busy_time += Duration(busy_clock / 2);
+    if (member->busy.running()) ++stats.active_threads;
+    stats.busy_time += member->busy.Read();
     stats.steals += member->worker.steals();
   }
   return stats;

@@ -21,6 +21,7 @@
 #include <stop_token>
 #include <vector>
 
+#include "cleave/base/busy_clock.h"
 #include "cleave/base/thread.h"
 #include "cleave/forkjoin/fork_join_pool.h"
 #include "cleave/forkjoin/worker.h"
@@ -54,9 +55,7 @@ class Scheduler {
     Worker worker;
     Member* next = nullptr;
     std::atomic<bool> claimed{true};
-    // For a pool thread: twice its busy time or, while it runs a task, one more than twice the
-    // difference between that and the time at which the task began. One word, so reads never tear.
-    std::atomic<int64_t> busy_clock{0};
+    BusyClock busy;  // Of a pool thread only.
   };
 
   Member& ClaimMember();
