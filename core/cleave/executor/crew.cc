@@ -32,6 +32,21 @@ Duration SpinTimeAfter(size_t tasks, Duration waited) {
   return std::clamp(2 * waited, kSpinTime, kRoundTrip);
 }
 
+// The caller whose round trip is being waited out may need this very CPU. But a thread that
+// computes would keep it for a whole time slice, whereas a sleeper that is woken goes first. So
+// once that has happened, this returns false for a while.
+bool ShareCpu() {
+  constexpr Duration kTimeSlice = std::chrono::milliseconds(1);
+  static std::atomic<Deadline> crowded_until;
+  const Deadline before = Clock::now();
+  if (before < crowded_until.load(std::memory_order_relaxed)) return false;
+  std::this_thread::yield();
+  if (Clock::now() - before > kTimeSlice) {
+    crowded_until.store(DeadlineAfter(100 * kTimeSlice), std::memory_order_relaxed);
+  }
+  return true;
+}
+
 void SpinFor(Duration time) {
   for (const Deadline end = Clock::now() + time; Clock::now() < end;) CpuRelax();
 }
@@ -160,8 +175,11 @@ Task Crew::Search(Duration spin_time, bool& needless) {
       if (Task task = queue_.Take()) return task;
     }
     if (searching_.load() > kMaxSpinners || Clock::now() >= give_up) break;
-    // The caller whose round trip is being waited out may need this very CPU.
-    spin_time > kSpinTime ? std::this_thread::yield() : SpinFor(kPollInterval);
+    if (spin_time <= kSpinTime) {
+      SpinFor(kPollInterval);
+    } else if (!ShareCpu()) {
+      break;
+    }
   }
   return {};
 }
