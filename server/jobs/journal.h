@@ -51,7 +51,7 @@ class Journal {
     std::shared_ptr<Event> synced;
   };
 
-  // Those that submitted two neighbours among the entries.
+  // The listener of every entry. Some may repeat.
   std::vector<std::shared_ptr<Listener>> Submitters() const;
   void Publish(JobWrite& write, Entry& entry);
   // Gives up the writes for which `withdraw` returns true, and their blobs.

@@ -173,6 +173,21 @@ TYPED_TEST(ExecutorTest, CompletionServiceYieldsAsTasksFinish) {
   ExpectCompletionOrder(*this->pool);
 }
 
+TEST(CompletionServiceTest, WorksAtAnyDepthOfContinuations) {
+  ThreadPoolExecutor pool;
+  const Promise<int> first;
+  Future<int> last = first.future();
+  for (int i = 0; i < 40; ++i) {
+    last = last.Then([&](int depth) {
+      CompletionService<int> service(pool);
+      service.Add(MakeReadyFuture(depth + 1));
+      return service.Next()->Get();
+    });
+  }
+  first.SetValue(0);
+  EXPECT_EQ(last.Get(), 40);
+}
+
 void ExpectRaceAccounted(Executor& pool, bool now) {
   std::atomic<size_t> admitted{0};
   std::atomic<size_t> ran{0};

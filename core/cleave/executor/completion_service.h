@@ -53,7 +53,7 @@ class CompletionService {
       shared.awaited = true;
       const uint32_t seen = shared.completions.load();
       lock.unlock();
-      FutexWait(shared.completions, seen, deadline);
+      if (!internal::RunPutOffContinuation()) FutexWait(shared.completions, seen, deadline);
       lock.lock();
     }
     Future<T> next = std::move(shared.ready.front());

@@ -57,8 +57,8 @@ class ForkJoinPool {
   ~ForkJoinPool();
 
   // Runs `fn(context)` on the calling thread, at once, and returns its result. The pool's threads
-  // steal its forks while fewer than `parallelism` threads are busy. After a stop request the job's
-  // next Join or ThrowIfCancelled throws Cancelled.
+  // steal its forks while fewer than `parallelism` threads are busy. After a stop request,
+  // ThrowIfCancelled throws Cancelled, and so does Join once the current run of tiny forks is over.
   template <typename F>
   TaskResult<F> Invoke(F&& fn, const std::stop_token& stop = {}) {
     std::optional<internal::StoredResult<F, Context&>> result;

@@ -50,6 +50,8 @@ class Trampoline {
 
 }  // namespace
 
+bool RunPutOffContinuation() { return Trampoline::RunOnePutOff(); }
+
 void FutureCore::Publish(std::exception_ptr error) {
   error_ = std::move(error);
   ready_.Set();
@@ -74,8 +76,7 @@ bool FutureCore::Abandon(std::exception_ptr error) {
 }
 
 bool FutureCore::Wait(Deadline deadline) const {
-  // The result may depend on a continuation that this very thread has put off.
-  while (!IsReady() && Trampoline::RunOnePutOff()) {
+  while (!IsReady() && RunPutOffContinuation()) {
   }
   return ready_.Wait(deadline);
 }

@@ -16,6 +16,10 @@
 
 namespace cleave::internal {
 
+// Deeply nested continuations are put off, and what a thread is about to wait for may depend on one
+// that it has put off itself. Runs the next, or returns false if there is none.
+bool RunPutOffContinuation();
+
 class FutureCore {
  public:
   // True for one caller only, which must then call Publish.
