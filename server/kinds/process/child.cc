@@ -64,7 +64,7 @@ Child::Child(const Program& program, std::span<const std::string> argv,
 
 Child::~Child() {
   if (!ward_) return;
-  ProcessTree({pid_}).Kill();
+  ProcessTree({ward_->mark()}).Kill();
   Reap();
 }
 
@@ -80,7 +80,7 @@ void Child::Terminate(ChildLog& log, Work& work) {
     }
   };
 
-  ProcessTree tree({pid_});
+  ProcessTree tree({ward_->mark()});
   tree.Signal(SIGTERM);
   wait(Event(), deadline);
   while (Clock::now() < deadline && tree.Signal(0)) {

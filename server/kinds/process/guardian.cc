@@ -14,23 +14,24 @@
 
 #include "server/kinds/process/blocked_signals.h"
 #include "server/kinds/process/pipes.h"
-#include "server/kinds/process/process_tree.h"
 
 namespace cleave {
 namespace {
 
-constexpr size_t kMostWards = size_t{1} << 16;
-constexpr pid_t kStarting = -1;
+using Mark = ProcessTree::Mark;
 
-// Shared with the guardian. Each slot is 0, kStarting or a child's pid.
-std::span<std::atomic<pid_t>> WardTable() {
+constexpr size_t kMostWards = size_t{1} << 16;
+constexpr Mark kStarting = ~Mark{0};
+
+// Shared with the guardian. Each slot is 0, kStarting or a child's mark.
+std::span<std::atomic<Mark>> WardTable() {
   static void* const kMemory = [] {
-    void* memory = mmap(nullptr, kMostWards * sizeof(pid_t), PROT_READ | PROT_WRITE,
+    void* memory = mmap(nullptr, kMostWards * sizeof(Mark), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) ThrowErrno("cannot map the table of child processes");
     return memory;
   }();
-  return {static_cast<std::atomic<pid_t>*>(kMemory), kMostWards};
+  return {static_cast<std::atomic<Mark>*>(kMemory), kMostWards};
 }
 
 // Nothing is ever written to `lifeline`: it ends when the daemon does. A child that is starting
@@ -45,11 +46,11 @@ std::span<std::atomic<pid_t>> WardTable() {
   char nothing = 0;
   TEMP_FAILURE_RETRY(read(STDIN_FILENO, &nothing, 1));
 
-  std::set<pid_t> leaders;
-  for (const pid_t leader : WardTable()) {
-    if (leader > 0) leaders.insert(leader);
+  std::set<Mark> marks;
+  for (const Mark mark : WardTable()) {
+    if (mark != 0 && mark != kStarting) marks.insert(mark);
   }
-  if (!leaders.empty()) ProcessTree(std::move(leaders)).Kill();
+  if (!marks.empty()) ProcessTree(std::move(marks)).Kill();
   _exit(0);
 }
 
@@ -86,8 +87,8 @@ void StartGuardian() {
 }
 
 Ward::Ward() {
-  for (std::atomic<pid_t>& slot : WardTable()) {
-    pid_t vacant = 0;
+  for (std::atomic<Mark>& slot : WardTable()) {
+    Mark vacant = 0;
     if (slot.load(std::memory_order_relaxed) == 0 &&
         slot.compare_exchange_strong(vacant, kStarting)) {
       slot_ = &slot;

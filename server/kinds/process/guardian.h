@@ -1,9 +1,9 @@
 // Makes sure that no child outlives the daemon, however the daemon ends.
 #pragma once
 
-#include <sys/types.h>
-
 #include <atomic>
+
+#include "server/kinds/process/process_tree.h"
 
 namespace cleave {
 
@@ -23,10 +23,11 @@ class Ward {
   ~Ward() { slot_->store(0); }
 
   // Safe between vfork and exec.
-  void Set(pid_t leader) const { slot_->store(leader); }
+  void Set(ProcessTree::Mark mark) const { slot_->store(mark); }
+  ProcessTree::Mark mark() const { return slot_->load(); }
 
  private:
-  std::atomic<pid_t>* slot_;
+  std::atomic<ProcessTree::Mark>* slot_;
 };
 
 }  // namespace cleave

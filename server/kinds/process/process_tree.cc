@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstring>
@@ -15,6 +16,7 @@
 #include <random>
 #include <sstream>
 #include <thread>
+#include <utility>
 
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
@@ -24,24 +26,18 @@
 namespace cleave {
 namespace {
 
-// The mark is this plus the leader's pid, kept as the limit on file locks: Linux does not enforce
-// that limit, and unlike a variable it survives `env -i` and programs that rewrite their title.
-const rlim_t kMarkBase = rlim_t{std::random_device()() | 1} << 30;
+// A mark is a serial number and then the leader's pid. It is kept as the limit on file locks: Linux
+// does not enforce that limit, and unlike a variable it survives `env -i` and programs that rewrite
+// their title. The numbers start at random, to differ from those of other daemons.
+constexpr int kPidBits = 22;
+std::atomic<uint64_t> next_tree{uint64_t{std::random_device()()} << 8};
 
 struct Kinship {
   pid_t parent = 0;
   pid_t group = 0;
   pid_t session = 0;
-  // By its mark, or 0.
-  pid_t leader = 0;
-};
-
-pid_t MarkedLeader(pid_t pid) {
   rlimit mark{};
-  const bool ours =
-      prlimit(pid, RLIMIT_LOCKS, nullptr, &mark) == 0 && mark.rlim_cur >> 30 == kMarkBase >> 30;
-  return ours ? static_cast<pid_t>(mark.rlim_cur - kMarkBase) : 0;
-}
+};
 
 // Nothing for a process that has ended.
 std::optional<Kinship> ReadKinship(pid_t pid) {
@@ -56,7 +52,7 @@ std::optional<Kinship> ReadKinship(pid_t pid) {
   std::istringstream(name_end + 1) >> state >> kinship.parent >> kinship.group >> kinship.session;
   // The sessions differ if this /proc belongs to another PID namespace.
   if (state == 'Z' || state == 'X' || getsid(pid) != kinship.session) return std::nullopt;
-  kinship.leader = MarkedLeader(pid);
+  prlimit(pid, RLIMIT_LOCKS, nullptr, &kinship.mark);
   return kinship;
 }
 
@@ -73,10 +69,16 @@ std::map<pid_t, Kinship> RunningProcesses() {
 
 }  // namespace
 
-void ProcessTree::Begin() {
-  const rlim_t mark = kMarkBase + setsid();
+ProcessTree::Mark ProcessTree::Begin() {
+  setsid();
+  const Mark mark = next_tree++ << kPidBits | static_cast<Mark>(getpid());
   const rlimit limit{mark, RLIM_INFINITY};
   setrlimit(RLIMIT_LOCKS, &limit);
+  return mark;
+}
+
+ProcessTree::ProcessTree(std::set<Mark> marks) : marks_(std::move(marks)) {
+  for (const Mark mark : marks_) sessions_.insert(static_cast<pid_t>(mark % (1 << kPidBits)));
 }
 
 bool ProcessTree::Signal(int signal) {
@@ -85,7 +87,7 @@ bool ProcessTree::Signal(int signal) {
     grew = false;
     for (const auto& [pid, kinship] : processes) {
       const auto parent = processes.find(kinship.parent);
-      if (leaders_.contains(kinship.leader) ||
+      if (marks_.contains(kinship.mark.rlim_cur) ||
           (parent != processes.end() && sessions_.contains(parent->second.session))) {
         grew |= sessions_.insert(kinship.session).second;
       }

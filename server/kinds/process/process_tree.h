@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <set>
-#include <utility>
 
 namespace cleave {
 
@@ -14,11 +14,13 @@ namespace cleave {
 // inherits.
 class ProcessTree {
  public:
-  // Makes the calling process a leader. Safe between vfork and exec.
-  static void Begin();
+  // Never 0, and never used again for another tree.
+  using Mark = uint64_t;
 
-  explicit ProcessTree(std::set<pid_t> leaders)
-      : leaders_(std::move(leaders)), sessions_(leaders_) {}
+  // Makes the calling process a leader. Safe between vfork and exec.
+  static Mark Begin();
+
+  explicit ProcessTree(std::set<Mark> marks);
 
   // Returns whether any process was still running. Signal 0 only looks. It reads all of /proc.
   bool Signal(int signal);
@@ -27,7 +29,7 @@ class ProcessTree {
   void Kill();
 
  private:
-  const std::set<pid_t> leaders_;
+  const std::set<Mark> marks_;
   // Remembered, because a parent's death cuts the link by which a session was found.
   std::set<pid_t> sessions_;
 };

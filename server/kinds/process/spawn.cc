@@ -98,8 +98,7 @@ void ResetSignals() {
 
 [[noreturn, gnu::noinline]] void Become(Launch& launch) {
   const ProcessConfig& config = launch.program.config;
-  ProcessTree::Begin();
-  launch.ward.Set(getpid());
+  launch.ward.Set(ProcessTree::Begin());
   if (!InstallDescriptors(launch.fds)) GiveUp(launch.fds[STDERR_FILENO], "set up descriptors");
   if (!SetLimits(config)) GiveUp(STDERR_FILENO, "set limits");
   const char* folder = config.working_dir.c_str();
