@@ -61,6 +61,12 @@ uint64_t ParseCount(std::string_view text, uint64_t min, uint64_t max) {
 
 std::chrono::nanoseconds ParseDuration(std::string_view text) {
   if (text == "0") return {};
+  if (const size_t unit = text.find_first_not_of("0123456789. ");
+      unit != text.npos && text.substr(unit) == "M") {
+    throw std::invalid_argument(fmt::format(
+        "{} could be minutes or months; write m for minutes, or give days, such as 180d",
+        Quote(text)));
+  }
   constexpr double kLongest = 36500 * kTimeWorths.back();
   double total = 0;
   std::string_view rest = text;

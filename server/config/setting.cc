@@ -6,6 +6,7 @@
 #include <sstream>
 #include <utility>
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
@@ -21,10 +22,28 @@ constexpr uintmax_t kLargestConfigFile = 1 << 20;
 int LineOf(const YAML::Mark& mark) { return std::max(mark.line, 0) + 1; }
 
 // Of a syntax error that the parser's own message would not explain.
-std::string_view InvisibleCause(std::string_view text) {
+std::string_view InvisibleCause(std::string_view text, std::string_view message) {
+  if (message == YAML::ErrorMsg::EOF_IN_SCALAR) return "; a quote is not closed";
   if (text.find("\n\t") != text.npos) return "; indent with spaces, not tabs";
   if (text.find("\u00a0") != text.npos) return "; replace the file's no-break spaces (U+00A0)";
   return "";
+}
+
+// The parser also reads UTF-16, in which half of each ASCII character is a NUL.
+size_t CharacterWidth(std::string_view text) { return text.find('\0') == text.npos ? 1 : 2; }
+
+// The parser does not end a line at a lone CR, so a comment would swallow what follows.
+std::string WithLineFeeds(const std::string& text) {
+  if (CharacterWidth(text) > 1) return text;
+  return absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
+}
+
+// The parser takes a line end before the end of the file to close a quote, and all that the quote
+// has swallowed would be ignored.
+std::string WithoutBlankEnd(std::string text) {
+  constexpr std::string_view kBlanks(" \t\r\n\0", 5);
+  const size_t blanks = text.size() - (text.find_last_not_of(kBlanks) + 1);
+  return text.erase(text.size() - (blanks - blanks % CharacterWidth(text)));
 }
 
 // The parser leaves a stray comma unread, and LoadAll would find an empty document there for ever.
@@ -69,17 +88,16 @@ Setting Setting::Load(const std::filesystem::path& file) {
   if (is_regular_file(file) && file_size(file) > kLargestConfigFile) {
     root.Fail("a configuration file may be at most " + FormatSize(kLargestConfigFile));
   }
-  std::string text = ReadFile(file);
-  // The parser does not end a line at a lone CR, so one comment would swallow such a file.
-  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  const std::string text = WithLineFeeds(ReadFile(file));
 
   std::vector<YAML::Node> documents;
   try {
-    StallDetector::Check(text);
+    StallDetector::Check(WithoutBlankEnd(text));
     documents = YAML::LoadAll(text);
   } catch (const YAML::Exception& error) {
     root.line_ = LineOf(error.mark);
-    root.Fail(fmt::format("not valid YAML: {}{}", Printable(error.msg), InvisibleCause(text)));
+    root.Fail(
+        fmt::format("not valid YAML: {}{}", Printable(error.msg), InvisibleCause(text, error.msg)));
   }
   root.node_ = std::make_shared<YAML::Node>();
   for (const YAML::Node& document : documents) {

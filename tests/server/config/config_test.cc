@@ -119,6 +119,8 @@ TEST(Config, AChangeLeavesASettingThatWasChosenApart) {
   EXPECT_EQ(DescribeChanges(before, Changed(before, {.parallelism = 8})), "parallelism 4 -> 8");
   EXPECT_EQ(DescribeChanges(before, Changed(before, {.core_threads = 1, .keep_alive = 3s})),
             "core_threads 2 -> 1, keep_alive 1m -> 3s");
+  EXPECT_EQ(DescribeChanges(before, Changed(before, {.keep_alive = 60'001ms})),
+            "keep_alive 1m -> 60.001s");
   EXPECT_THROW(Changed(before, {.core_threads = 4}), std::invalid_argument);
 }
 
