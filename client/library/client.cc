@@ -53,6 +53,13 @@ struct Client::Parts {
                    [this, result = std::move(result)] { return WithOutput(result); });
         }) {}
 
+  // A continuation on either side may submit to the other. Transfers end first, while the stream
+  // still takes jobs, and the stream's thread does any later ones itself.
+  ~Parts() {
+    transfers.Shutdown();
+    transfers.AwaitTermination();
+  }
+
   template <typename Source>
   Job Send(const JobSpec& spec, Source source, const Observer& observer, bool wait) {
     v1::UploadJobRequest first;
@@ -80,8 +87,8 @@ struct Client::Parts {
   }
 
   void Transfer(Promise<Result> promise, std::function<Result()> work) {
-    transfers.Execute(
-        [promise = std::move(promise), work = std::move(work)] { promise.SetWith(work); });
+    Task task = [promise = std::move(promise), work = std::move(work)] { promise.SetWith(work); };
+    if (!transfers.TryExecute(task)) task();
   }
 
   Future<Result> Start(const JobSpec& spec, std::string_view input, bool wait) {
@@ -96,11 +103,8 @@ struct Client::Parts {
   Connection connection;
   // For futures whose input or output does not fit the stream. Past its threads the caller does
   // the work, which bounds the copies of large inputs.
-  ThreadPoolExecutor transfers{{.name = "cleave",
-                                .core_threads = 0,
-                                .max_threads = 32,
-                                .queue = {QueueType::kSynchronous},
-                                .rejection = Rejection::kCallerRuns}};
+  ThreadPoolExecutor transfers{
+      {.name = "cleave", .core_threads = 0, .max_threads = 32, .queue = {QueueType::kSynchronous}}};
   JobStream stream;
 };
 

@@ -57,7 +57,7 @@ void Node::Avoid() { avoided_until = DeadlineAfter(kAvoidTime); }
 
 Nodes::Nodes(const Endpoint& endpoint, bool balanced) : balanced_(balanced) {
   for (const Address& address : endpoint.addresses) {
-    nodes_.emplace_back(address, OpenChannel(address, endpoint, balanced));
+    nodes_.emplace_back(OpenChannel(address, endpoint, balanced));
   }
   if (balanced) turn_ = std::random_device()();
 }

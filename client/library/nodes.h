@@ -20,17 +20,14 @@ namespace cleave::client {
 
 // One address, which may be a DNS name with several machines behind it.
 struct Node {
-  Node(const Address& address, std::shared_ptr<grpc::Channel> channel)
-      : address(address),
-        channel(std::move(channel)),
-        stubs(this->channel, this->channel, this->channel) {}
+  explicit Node(std::shared_ptr<grpc::Channel> channel)
+      : channel(std::move(channel)), stubs(this->channel, this->channel, this->channel) {}
 
   v1::Jobs::Stub& jobs() { return std::get<v1::Jobs::Stub>(stubs); }
 
   // Has calls go elsewhere for a while, if they can.
   void Avoid();
 
-  const Address& address;
   const std::shared_ptr<grpc::Channel> channel;
   std::tuple<v1::Jobs::Stub, v1::Pools::Stub, v1::Server::Stub> stubs;
   std::atomic<Deadline> avoided_until{};

@@ -86,6 +86,21 @@ TEST(Steady, DestructionCompletesEveryFuture) {
   for (const auto& future : futures) EXPECT_TRUE(future.IsReady() && future.Get().ok());
 }
 
+TEST(Steady, DestructionWaitsForWhatContinuationsSubmit) {
+  Future<Result> last;
+  {
+    Client client;
+    const auto echo = [&](size_t size) {
+      return [&client, size](const Result&) {
+        return client.RunAsync({.kind = "echo"}, Patterned(size));
+      };
+    };
+    last = echo(2 << 20)({}).Then(echo(1)).Then(echo(2 << 20)).Then(echo(2));
+  }
+  ASSERT_TRUE(last.IsReady());
+  EXPECT_EQ(last.Get().output, Patterned(2));
+}
+
 TEST(Steady, AnySizeOfInputAndOutput) {
   Client client;
   for (const size_t size : {0, 512 << 10, (512 << 10) + 1, 5 << 20}) {
