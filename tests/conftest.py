@@ -1,6 +1,10 @@
 import os
+import signal
 
 import pytest
+
+# If the tests were started in the background, the programs that they run would ignore it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -20,7 +20,12 @@ size_t PrintableLength(std::string_view text) {
   if (length == 1) return absl::ascii_isprint(text[0]) ? 1 : 0;
   // U+0080 to U+009F.
   const bool control = length == 2 && text < "\xc2\xa0";
-  return control ? 0 : length;
+  // A byte-order mark cannot be seen, and the others turn the text after them around.
+  const std::string_view character = text.substr(0, length);
+  const bool deceptive = character == "\xef\xbb\xbf" ||
+                         (character > "\xe2\x80\xa9" && character < "\xe2\x80\xaf") ||
+                         (character > "\xe2\x81\xa5" && character < "\xe2\x81\xaa");
+  return control || deceptive ? 0 : length;
 }
 
 size_t EditDistance(std::string_view a, std::string_view b) {

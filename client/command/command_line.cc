@@ -146,8 +146,6 @@ class CommandLine {
     AddRequestId(parser);
     parser.AddFlag("--ephemeral", "Store nothing; the job ends with this command", spec.ephemeral);
     parser.AddOption("--after", "ID...", "Wait until that job has succeeded", AppendTo(spec.after));
-    parser.AddOption("--input-from", "ID...", "Take that job's output as the input",
-                     AppendTo(spec.input_from));
   }
 
   void AddUnordered(Parser& parser) {
@@ -165,6 +163,8 @@ class CommandLine {
     for (Parser* parser : {&run, &submit}) {
       AddInput(*parser, "KIND", kFileHelp);
       AddJobOptions(*parser);
+      parser->AddOption("--input-from", "ID...", "Take that job's output as the input",
+                        AppendTo(arguments_.spec.input_from));
     }
     Parser batch = Add(program_, "batch", BatchCommand, "Run a kind once for each line of a list",
                        "Outputs are printed in the list's order. Ctrl-C cancels the batch.\n\n"

@@ -32,6 +32,9 @@ OnInterrupt::OnInterrupt(std::function<void()> action)
         ShowProgress("");
         DieOf(SIGINT);
       }) {
+  // A shell has it ignored in a command that runs in the background.
+  sigaction(SIGINT, nullptr, &inherited_);
+  if (inherited_.sa_handler == SIG_IGN) return;
   struct sigaction handling{};
   handling.sa_handler = [](int) {
     interrupted = true;
@@ -42,7 +45,7 @@ OnInterrupt::OnInterrupt(std::function<void()> action)
 }
 
 OnInterrupt::~OnInterrupt() {
-  std::signal(SIGINT, SIG_DFL);
+  sigaction(SIGINT, &inherited_, nullptr);
   interrupt_waiter.Unpark();
   thread_.join();
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <csignal>
 #include <functional>
 #include <thread>
 
@@ -20,6 +21,7 @@ class OnInterrupt {
   ~OnInterrupt();
 
  private:
+  struct sigaction inherited_{};
   std::thread thread_;
 };
 

@@ -43,6 +43,8 @@ ExitStatus ForEachJob(const Arguments& arguments, FunctionRef<ExitStatus(const J
       worst = std::max(worst, act(id));
     } catch (const NotFound& error) {
       skip(error);
+    } catch (const InvalidRequest& error) {
+      skip(error);
     } catch (const Conflict& error) {
       skip(error);
     }

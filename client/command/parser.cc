@@ -1,5 +1,6 @@
 #include "client/command/parser.h"
 
+#include <algorithm>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
@@ -74,6 +75,30 @@ Grammar GrammarOf(const CLI::App& app) {
   return grammar;
 }
 
+bool TakesValue(const Grammar& grammar, std::string_view name) {
+  const auto is_it = [&](const auto& option) {
+    return option.first == name && !option.second.empty();
+  };
+  return std::ranges::any_of(grammar.options, is_it) ||
+         std::ranges::any_of(grammar.commands,
+                             [&](const Grammar& command) { return TakesValue(command, name); });
+}
+
+// CLI11 would give `--name=` the next word as its value.
+std::vector<std::string> SplitEmptyValues(std::span<const std::string> words, const CLI::App& app) {
+  std::vector<std::string> split;
+  for (const std::string& word : words) {
+    split.push_back(word);
+    if (!word.starts_with("--") || !word.ends_with('=')) continue;
+    const Grammar grammar = GrammarOf(app);
+    const bool is_value = split.size() > 1 && TakesValue(grammar, split[split.size() - 2]);
+    if (is_value || !TakesValue(grammar, word.substr(0, word.size() - 1))) continue;
+    split.back().pop_back();
+    split.emplace_back();
+  }
+  return split;
+}
+
 // CLI11 reports a misspelt command as a missing one, and offers no choices.
 std::string Explain(const CLI::ParseError& error, const CLI::App& program) {
   const CLI::App* app = &program;
@@ -138,7 +163,8 @@ void Parser::Exclude(const char* option, const char* other) {
 
 bool Parser::Parse(std::span<const std::string> words) {
   try {
-    app_->parse(std::vector<std::string>(words.rbegin(), words.rend()));
+    const std::vector<std::string> split = SplitEmptyValues(words, *app_);
+    app_->parse(std::vector<std::string>(split.rbegin(), split.rend()));
     return true;
   } catch (const CLI::CallForHelp&) {
     Print(app_->help());

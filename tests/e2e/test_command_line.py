@@ -72,6 +72,10 @@ def test_every_command_has_help():
         ("run wordcount -p tpo=1", '"top"'),
         ("run echo --label a=\udcff", "is not UTF-8"),
         ("status abc", '"abc"'),
+        (
+            "status a\u202e\ufeff\u2069\u202a",
+            r'"a\xe2\x80\xae\xef\xbb\xbf\xe2\x81\xa9\xe2\x80\xaa"',
+        ),
         ("status 1 2", "not expected: 2"),
         ("list --limit 1 --all", "excludes"),
         ("pool set io max_thread=1", 'did you mean "max_threads"'),
@@ -94,6 +98,8 @@ def test_sources_of_input(d, tmp_path):
     assert d.cleave("run", "wordcount", "-p", "top=1", path).stdout == b"a\t1\n"
     assert d.cleave("run", "echo", "-", input="piped").stdout == b"piped"
     assert d.cleave("run", "echo", "-i", "", input="unread").stdout == b""
+    assert d.cleave("run", "echo", "--input=", "--ephemeral", input="unread").stdout == b""
+    assert d.cleave("run", "echo", "-i", "--input=").stdout == b"--input="
     assert d.cleave("run", "echo", "-i", "-5").stdout == b"-5"
     assert d.cleave("run", "echo", "/proc/self/comm").stdout == b"cleave\n"
     with path.open("rb", buffering=0) as partly_read:
@@ -197,6 +203,23 @@ def test_ctrl_c_cancels(d, command):
     process.send_signal(signal.SIGINT)
     assert f"job {id} cancelled" in finish(process, -signal.SIGINT)[1]
     assert status(d, id)["state"] == "cancelled"
+
+
+def test_ctrl_c_leaves_a_background_command_alone(d):
+    def ignore():
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    process = d.spawn_cleave("run", "sleep", "-i", "1h", "--label", "test=bg", preexec_fn=ignore)
+    [id] = wait_until(lambda: listed(d, "--label", "test=bg"))
+    process.send_signal(signal.SIGINT)
+    d.cancel(id)
+    finish(process, 1)
+
+
+def test_a_malformed_id_does_not_stop_the_others(d):
+    ids = [d.submit("echo", wait=True).id for _ in range(2)]
+    assert '"abc"' in d.cleave("delete", ids[0], "abc", ids[1], status=2).stderr
+    assert not set(ids) & set(listed(d))
 
 
 def test_a_job_that_is_slow_to_cancel_holds_up_no_other(daemon):
