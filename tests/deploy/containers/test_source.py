@@ -21,7 +21,7 @@ def test_a_clone_sets_itself_up_and_installs(tmp_path):
 
     # With the host's compiler cache to read, the build takes a fraction of the time.
     cache = subprocess.check_output(["ccache", "--get-config=cache_dir"], text=True).strip()
-    options = [f"--volume={cache}:/srv/ccache:ro"]
+    options = [f"--volume={cache}:/srv/ccache:ro", "--init"]
     with container(image, *options, command=["sleep", "infinity"], network="host") as host:
         script = """
             set -e
@@ -29,6 +29,7 @@ def test_a_clone_sets_itself_up_and_installs(tmp_path):
             export CCACHE_READONLY=1 CCACHE_NOSTATS=1
             git clone file:///srv/cleave.git
             cleave/scripts/run --once
+            cleave/scripts/test
             sudo cmake --install cleave/build/release
             rm -rf cleave
         """
