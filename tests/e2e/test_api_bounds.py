@@ -154,6 +154,9 @@ def test_connections_are_bounded_and_the_socket_has_its_own_share(daemon):
 
 def test_it_accepts_again_after_running_out_of_descriptors(daemon):
     d = daemon(args=PLAIN)
+    # UBSan needs a descriptor when it first checks a type, so let it see a call through to its end.
+    for _ in range(2):
+        d.cleave("health")
     limits = resource.prlimit(d.pid, resource.RLIMIT_NOFILE)
     assert len(os.listdir(Path("/proc", str(d.pid), "fd"))) > 8
     resource.prlimit(d.pid, resource.RLIMIT_NOFILE, (8, limits[1]))
