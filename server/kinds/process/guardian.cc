@@ -21,9 +21,9 @@ namespace {
 using Mark = ProcessTree::Mark;
 
 constexpr size_t kMostWards = size_t{1} << 16;
-constexpr Mark kStarting = ~Mark{0};
 
-// Shared with the guardian. Each slot is 0, kStarting or a child's mark.
+// Shared with the guardian. Each slot is 0 or a child's mark, which is kUnmarked until the child
+// has set it, and stays so if the child is killed first.
 std::span<std::atomic<Mark>> WardTable() {
   static void* const kMemory = [] {
     void* memory = mmap(nullptr, kMostWards * sizeof(Mark), PROT_READ | PROT_WRITE,
@@ -48,7 +48,7 @@ std::span<std::atomic<Mark>> WardTable() {
 
   std::set<Mark> marks;
   for (const Mark mark : WardTable()) {
-    if (mark != 0 && mark != kStarting) marks.insert(mark);
+    if (mark != 0) marks.insert(mark);
   }
   if (!marks.empty()) ProcessTree(std::move(marks)).Kill();
   _exit(0);
@@ -90,7 +90,7 @@ Ward::Ward() {
   for (std::atomic<Mark>& slot : WardTable()) {
     Mark vacant = 0;
     if (slot.load(std::memory_order_relaxed) == 0 &&
-        slot.compare_exchange_strong(vacant, kStarting)) {
+        slot.compare_exchange_strong(vacant, ProcessTree::kUnmarked)) {
       slot_ = &slot;
       return;
     }

@@ -78,6 +78,7 @@ ProcessTree::Mark ProcessTree::Begin() {
 }
 
 ProcessTree::ProcessTree(std::set<Mark> marks) : marks_(std::move(marks)) {
+  marks_.erase(kUnmarked);
   for (const Mark mark : marks_) sessions_.insert(static_cast<pid_t>(mark % (1 << kPidBits)));
 }
 

@@ -1,6 +1,7 @@
 // Finds and signals everything that some children have started.
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include <cstdint>
@@ -16,6 +17,8 @@ class ProcessTree {
  public:
   // Never 0, and never used again for another tree.
   using Mark = uint64_t;
+  // What every ordinary process has. It stands for no tree.
+  static constexpr Mark kUnmarked = RLIM_INFINITY;
 
   // Makes the calling process a leader. Safe between vfork and exec.
   static Mark Begin();
@@ -29,7 +32,7 @@ class ProcessTree {
   void Kill();
 
  private:
-  const std::set<Mark> marks_;
+  std::set<Mark> marks_;
   // Remembered, because a parent's death cuts the link by which a session was found.
   std::set<pid_t> sessions_;
 };

@@ -8,6 +8,7 @@
 
 #include "cleave/base/errors.h"
 #include "server/kinds/process/command_kind.h"
+#include "server/kinds/process/process_tree.h"
 #include "server/kinds/process/protocol.h"
 #include "server/kinds/process/worker_kind.h"
 #include "tests/support/fake_work.h"
@@ -172,6 +173,10 @@ TEST(Workers, BoundTheBytesThatATreeHolds) {
       done)"})});
   EXPECT_THAT([&] { kind->Run(work); },
               ThrowsMessage<std::runtime_error>(HasSubstr("twice the output limit")));
+}
+
+TEST(ProcessTreeTest, AChildThatNeverGotItsMarkHasNoTree) {
+  EXPECT_FALSE(ProcessTree({ProcessTree::kUnmarked}).Signal(0));
 }
 
 }  // namespace
