@@ -16,6 +16,7 @@ namespace {
 // Names and worths of units, smallest first.
 constexpr std::array<std::string_view, 7> kTimeUnits = {"ns", "us", "ms", "s", "m", "h", "d"};
 constexpr std::array<double, 7> kTimeWorths = {1, 1e3, 1e6, 1e9, 60e9, 3600e9, 86400e9};
+constexpr double kLongestDuration = 36500 * kTimeWorths.back();
 constexpr std::array<std::string_view, 10> kSizeUnits = {"B", "KiB", "MiB", "GiB", "TiB",
                                                          "",  "KB",  "MB",  "GB",  "TB"};
 constexpr std::array<double, 10> kSizeWorths = {1, 0x1p10, 0x1p20, 0x1p30, 0x1p40,
@@ -67,13 +68,12 @@ std::chrono::nanoseconds ParseDuration(std::string_view text) {
         "{} could be minutes or months; write m for minutes, or give days, such as 180d",
         Quote(text)));
   }
-  constexpr double kLongest = 36500 * kTimeWorths.back();
   double total = 0;
   std::string_view rest = text;
   do {
     const auto part = TakeQuantity(rest, kTimeUnits, kTimeWorths);
     total += part.value_or(0);
-    if (!part || total > kLongest) {
+    if (!part || total > kLongestDuration) {
       throw std::invalid_argument(
           fmt::format("{} is not a duration such as 200ms, 3s, 10m, 1h30m or 7d", Quote(text)));
     }
@@ -85,6 +85,13 @@ std::chrono::nanoseconds ParseDuration(std::string_view text) {
 std::string FormatDuration(std::chrono::nanoseconds duration) {
   if (duration.count() == 0) return "0s";
   return FormatQuantity(static_cast<double>(duration.count()), kTimeUnits, kTimeWorths, "");
+}
+
+std::string FormatExactDuration(std::chrono::nanoseconds duration) {
+  std::string text = FormatDuration(duration);
+  const bool parses = static_cast<double>(duration.count()) <= kLongestDuration;
+  if (parses && ParseDuration(text) == duration) return text;
+  return fmt::format("{}s", std::chrono::duration<double>(duration).count());
 }
 
 uint64_t ParseSize(std::string_view text) {

@@ -17,6 +17,8 @@ uint64_t ParseCount(std::string_view text, uint64_t min = 0,
 // "200ms", "1.5s", "1h30m", "7d" or "0"; at most 100 years.
 std::chrono::nanoseconds ParseDuration(std::string_view text);
 std::string FormatDuration(std::chrono::nanoseconds duration);
+// The same, but in seconds where that would round.
+std::string FormatExactDuration(std::chrono::nanoseconds duration);
 
 // "4096", "64KiB", "1.5 GiB" or "10MB".
 uint64_t ParseSize(std::string_view text);

@@ -16,13 +16,7 @@ namespace {
   throw std::invalid_argument(fmt::format("pool {}: {}", Quote(pool.executor.name), reason));
 }
 
-// Settings are compared as text, so it must not round.
-std::string ExactDuration(std::chrono::nanoseconds duration) {
-  std::string text = FormatDuration(duration);
-  if (ParseDuration(text) == duration) return text;
-  return fmt::format("{}s", std::chrono::duration<double>(duration).count());
-}
-
+// Settings are compared in this form, so it must not round.
 std::vector<std::pair<std::string_view, std::string>> SettingsAsText(const PoolConfig& pool) {
   const ExecutorOptions& executor = pool.executor;
   const auto [queue_type, capacity] = executor.queue;
@@ -31,7 +25,7 @@ std::vector<std::pair<std::string_view, std::string>> SettingsAsText(const PoolC
       {"parallelism", std::to_string(pool.parallelism)},
       {"core_threads", std::to_string(executor.core_threads)},
       {"max_threads", std::to_string(executor.max_threads)},
-      {"keep_alive", ExactDuration(executor.keep_alive)},
+      {"keep_alive", FormatExactDuration(executor.keep_alive)},
       {"prestart", fmt::to_string(executor.prestart)},
       {"queue.type", std::string(kQueueTypeNames[queue_type])},
       {"queue.capacity", capacity == kUnbounded ? "unbounded" : std::to_string(capacity)},

@@ -121,6 +121,9 @@ TEST(Config, AChangeLeavesASettingThatWasChosenApart) {
             "core_threads 2 -> 1, keep_alive 1m -> 3s");
   EXPECT_EQ(DescribeChanges(before, Changed(before, {.keep_alive = 60'001ms})),
             "keep_alive 1m -> 60.001s");
+  // The API takes a few days more than a file does.
+  EXPECT_EQ(DescribeChanges(before, Changed(before, {.keep_alive = std::chrono::years(100)})),
+            "keep_alive 1m -> 3155695200s");
   EXPECT_THROW(Changed(before, {.core_threads = 4}), std::invalid_argument);
 }
 
