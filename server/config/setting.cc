@@ -34,7 +34,8 @@ size_t CharacterWidth(std::string_view text) { return text.find('\0') == text.np
 
 // The parser does not end a line at a lone CR, so a comment would swallow what follows.
 std::string WithLineFeeds(const std::string& text) {
-  if (CharacterWidth(text) > 1) return text;
+  // In UTF-16, the two bytes of a CRLF are not neighbours.
+  if (CharacterWidth(text) > 1 && text.find('\n') != text.npos) return text;
   return absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 

@@ -35,6 +35,7 @@ MISTAKES = [
     (kind('\n    description: "abc\nlog: {}'), "a quote is not closed"),
     (kind("\n    description: 'abc\nlog: {}\n").encode("utf-16"), "a quote is not closed"),
     ("# note\rretension: 1d\n", ':2: unknown key "retension"'),
+    ("# note\rretension: 1d\r".encode("utf-16"), ':2: unknown key "retension"'),
     ("retention: 0", ":1: retention: the duration must be more than 0"),
     ("retention:\nlog: {}", ":1: retention: the value is missing"),
     ("retention: [1d]", ":1: retention: expected a single value, not a list"),
