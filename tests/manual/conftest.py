@@ -1,3 +1,0 @@
-from harness.fixtures import daemon
-
-__all__ = ["daemon"]
