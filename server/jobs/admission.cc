@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "server/jobs/convoy.h"
 #include "server/jobs/runner.h"
 
 namespace cleave {
@@ -36,8 +37,18 @@ bool TryPlace(const std::shared_ptr<Job>& job, bool has_room = false) {
 }
 
 bool Dequeue(Job& job) {
-  return static_cast<bool>(job.station().pool.executor().RemoveFirst(
-      [&](const Task& task) { return task.target<JobTask>()->job.get() == &job; }));
+  return static_cast<bool>(job.station().pool.executor().RemoveFirst([&](const Task& task) {
+    const JobTask* const own = task.target<JobTask>();
+    return own != nullptr && own->job.get() == &job;
+  }));
+}
+
+void EndEvicted(const Task& task, Outcome outcome) {
+  if (const auto* member = task.target<ConvoyTask>()) {
+    member->convoy->EndUnstarted(member->job, std::move(outcome));
+  } else {
+    task.target<JobTask>()->job->Stop(std::move(outcome));
+  }
 }
 
 bool TryDisplace(const std::shared_ptr<Job>& job) {
@@ -48,7 +59,7 @@ bool TryDisplace(const std::shared_ptr<Job>& job) {
   }
   // More than once only when other threads take the freed place, or the queue has shrunk.
   while (Task evicted = job->station().pool.executor().EvictOldest()) {
-    evicted.target<JobTask>()->job->Stop(Discarded(job->spec().pool, Rejection::kDiscardOldest));
+    EndEvicted(evicted, Discarded(job->spec().pool, Rejection::kDiscardOldest));
     if (TryPlace(job, true)) return true;
   }
   return false;
@@ -120,6 +131,11 @@ Admission Admit(const std::shared_ptr<Job>& job, bool again) {
   return admission;
 }
 
+bool NoneAhead(const Station& station) {
+  return station.blocked.load(std::memory_order_relaxed) == 0 &&
+         station.backlog.load(std::memory_order_relaxed) == 0;
+}
+
 bool TryEnqueue(const std::shared_ptr<Job>& job) {
   Task task = JobTask{job};
   return job->station().pool.executor().TryExecute(task, job->spec().priority);
@@ -140,13 +156,18 @@ Outcome Discarded(std::string_view pool, Rejection policy) {
 }
 
 std::chrono::nanoseconds OldestWait(Station& station) {
+  const Time now = Now();
+  Time since = now;
   std::shared_ptr<Job> oldest;
   station.pool.executor().VisitQueued([&](const Task& task) {
-    oldest = task.target<JobTask>()->job;
+    if (const auto* member = task.target<ConvoyTask>()) {
+      since = std::min(now, member->convoy->queue_time());
+    } else {
+      oldest = task.target<JobTask>()->job;
+    }
     return false;
   });
-  const Time now = Now();
-  Time since = oldest ? std::min(now, oldest->queue_time()) : now;
+  if (oldest) since = std::min(now, oldest->queue_time());
   if (station.backlog.load() > 0) since = std::min(since, station.backlog_since.load());
   return now - since;
 }

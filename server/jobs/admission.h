@@ -24,6 +24,9 @@ enum class Admission {
 // `again` is for a job that was blocked and is now first in line.
 Admission Admit(const std::shared_ptr<Job>& job, bool again = false);
 
+// Whether no job is lined up outside the pool's queue, which may then decide on a new one alone.
+bool NoneAhead(const Station& station);
+
 // Offers a job to its pool's executor, and applies no policy.
 bool TryEnqueue(const std::shared_ptr<Job>& job);
 

@@ -60,8 +60,9 @@ void Appetite::HandBackStale(Station& station, bool all) {
   JobList stale;
   std::set<JobId> queued;
   station.pool.executor().VisitQueued([&](const Task& task) {
-    const std::shared_ptr<Job>& job = task.target<JobTask>()->job;
-    if (job->spec().ephemeral) return true;
+    const JobTask* const own = task.target<JobTask>();
+    if (own == nullptr || own->job->spec().ephemeral) return true;
+    const std::shared_ptr<Job>& job = own->job;
     if (all || queued_at_last_sweep_.contains(job->id())) stale.push_back(job);
     queued.insert(job->id());
     return true;

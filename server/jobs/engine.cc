@@ -6,7 +6,9 @@
 
 #include <spdlog/spdlog.h>
 
+#include "cleave/base/errors.h"
 #include "server/jobs/clerk.h"
+#include "server/jobs/convoy.h"
 #include "server/jobs/ephemerals.h"
 #include "server/jobs/request.h"
 #include "server/jobs/results.h"
@@ -168,6 +170,28 @@ void Engine::Submit(std::span<Submission> submissions) {
     if (Admit(job) == Admission::kBlocked) for_clerk.push_back(std::move(job));
   }
   if (!for_clerk.empty()) services.inbox.Arrive(std::move(for_clerk));
+}
+
+size_t Engine::SubmitTogether(const JobSpec& spec, std::span<const JobView> jobs,
+                              const std::shared_ptr<Listener>& listener) {
+  Services& services = parts_->services;
+  JobSpec longest = spec;
+  size_t largest_input = 0;
+  for (const JobView& job : jobs) {
+    largest_input = std::max(largest_input, job.input.size());
+    if (job.request_id.size() > longest.request_id.size()) longest.request_id = job.request_id;
+  }
+  std::shared_ptr<const Route> route;
+  const std::exception_ptr refusal = ThrownBy([&] {
+    route = parts_->routing.catalog()->Resolve(spec);
+    CheckRequest(longest, largest_input, route->jobs.limits);
+  });
+  if (refusal || largest_input > kMemoryLimit || services.phase != Phase::kServing ||
+      !Convoy::Suits(spec, *route) || !NoneAhead(*route->station)) {
+    return 0;
+  }
+  const auto convoy = std::make_shared<Convoy>(services, spec, std::move(route), jobs, listener);
+  return parts_->ephemerals.Track(convoy, listener) ? convoy->Launch() : 0;
 }
 
 void Engine::Follow(JobId id, Reply reply) { parts_->clerk->Follow(id, std::move(reply)); }

@@ -43,6 +43,11 @@ class Engine {
   void Save(Bytes& input);
   // Moves from `submissions`.
   void Submit(std::span<Submission> submissions);
+  // A quicker Submit, with Interest::kResult, for ephemeral jobs that share a spec. It takes as many
+  // of the first as need no more than a place in the queue, and returns how many that was. It
+  // refuses none: the rest are for Submit.
+  size_t SubmitTogether(const JobSpec& spec, std::span<const JobView> jobs,
+                        const std::shared_ptr<Listener>& listener);
 
   // Reports on an existing job, beginning with how it is now if that is of interest.
   void Follow(JobId id, Reply reply);

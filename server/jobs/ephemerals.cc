@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "server/jobs/admission.h"
-#include "server/jobs/runner.h"
 
 namespace cleave {
 
@@ -11,10 +10,7 @@ void Ephemerals::Track(JobList& jobs) {
   for (auto job = jobs.begin(); job != jobs.end();) {
     const std::shared_ptr<Listener> listener = (*job)->reply().listener;
     const std::lock_guard lock(listener->mutex_);
-    if (!std::exchange(listener->tracked_, true)) {
-      const std::lock_guard all_lock(mutex_);
-      listeners_.Add(listener);
-    }
+    Enrol(listener);
     for (; job != jobs.end() && (*job)->reply().listener == listener; ++job) {
       if ((*job)->outbox()) listener->outbox_ = (*job)->outbox();
       if (listener->gone()) {
@@ -25,6 +21,20 @@ void Ephemerals::Track(JobList& jobs) {
     }
   }
   std::erase(jobs, nullptr);
+}
+
+bool Ephemerals::Track(const std::shared_ptr<Convoy>& convoy,
+                       const std::shared_ptr<Listener>& listener) {
+  const std::lock_guard lock(listener->mutex_);
+  Enrol(listener);
+  listener->convoys_.Add(convoy);
+  return !listener->gone();
+}
+
+void Ephemerals::Enrol(const std::shared_ptr<Listener>& listener) {
+  if (std::exchange(listener->tracked_, true)) return;
+  const std::lock_guard lock(mutex_);
+  listeners_.Add(listener);
 }
 
 void Ephemerals::Forget(Listener& listener) {
@@ -47,7 +57,9 @@ std::shared_ptr<Outbox> Ephemerals::OutboxOf(Listener& listener) {
 void Ephemerals::StopJobsOf(Listener& listener, const Outcome& outcome) {
   std::unique_lock lock(listener.mutex_);
   const JobList jobs = listener.ephemeral_.TakeLive();
+  const auto convoys = listener.convoys_.TakeLive();
   lock.unlock();
+  for (const auto& convoy : convoys) convoy->Stop(outcome);
   for (const auto& job : jobs) StopJob(*job, outcome);
 }
 

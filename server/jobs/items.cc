@@ -1,7 +1,7 @@
 #include "server/jobs/items.h"
 
 #include "server/jobs/refusal.h"
-#include "server/jobs/varint.h"
+#include "util/varint.h"
 
 namespace cleave {
 namespace {

@@ -80,9 +80,7 @@ bool Job::Start() {
   Lock lock(mutex_);
   JobStatus& status = record_.status;
   if (status.state != State::kQueued || released_) return false;
-  status.state = State::kRunning;
-  status.start_time = Now();
-  ++status.attempts;
+  Begin(status);
   if (!outbox_) status.progress = {};
   Moved(lock, State::kQueued);
   return true;
@@ -158,11 +156,9 @@ std::optional<Duration> Job::Finish(Outcome outcome) {
   JobStatus& status = record_.status;
   if (time_limit_) services_.timer.Cancel(*std::exchange(time_limit_, std::nullopt));
   stop_source_ = std::stop_source(std::nostopstate);
-  if (const std::unique_ptr<Outcome> stop = std::move(stop_reason_)) {
-    if (stop->ending != Ending::kShutdown || outcome.ending != Ending::kSucceeded) {
-      services_.store.Discard(outcome.output);
-      outcome = std::move(*stop);
-    }
+  if (const auto stop = std::move(stop_reason_); stop && Overrides(*stop, outcome)) {
+    services_.store.Discard(outcome.output);
+    outcome = std::move(*stop);
   }
   if (outcome.ending == Ending::kShutdown && spec().ephemeral) {
     std::exchange(reply_, {}).Refuse(ShuttingDown());

@@ -90,6 +90,12 @@ Outcome TimedOutAfter(std::chrono::nanoseconds timeout) {
   return {Ending::kTimedOut, {"timed out after " + FormatDuration(timeout)}};
 }
 
+Outcome ShutdownOutcome() { return {Ending::kShutdown, {"interrupted by a shutdown"}}; }
+
+bool Overrides(const Outcome& stop, const Outcome& outcome) {
+  return stop.ending != Ending::kShutdown || outcome.ending != Ending::kSucceeded;
+}
+
 bool Rules::AllowRetry(const Outcome& outcome, uint32_t failures) const {
   const bool failed = outcome.ending == Ending::kFailed || outcome.ending == Ending::kTimedOut;
   return failed && !outcome.failure.bad_input && failures <= retries;
@@ -100,6 +106,12 @@ std::chrono::microseconds Rules::Backoff(uint32_t failures) const {
   const double jitter = std::uniform_real_distribution(0.75, 1.25)(random);
   const double growth = 1U << std::min(failures - 1, 6U);
   return std::chrono::duration_cast<std::chrono::microseconds>(retry_delay * growth * jitter);
+}
+
+void Begin(JobStatus& status) {
+  status.state = State::kRunning;
+  status.start_time = Now();
+  ++status.attempts;
 }
 
 void Conclude(JobStatus& status, Outcome outcome, const Rules& rules) {

@@ -35,6 +35,10 @@ struct Outcome {
 // What a kind, or the store, threw while a job ran.
 Outcome OutcomeOf(const std::exception_ptr& error);
 Outcome TimedOutAfter(std::chrono::nanoseconds timeout);
+Outcome ShutdownOutcome();
+
+// Whether the reason for which an attempt was asked to stop replaces what the attempt gave.
+bool Overrides(const Outcome& stop, const Outcome& outcome);
 
 struct Rules {
   uint32_t retries = 0;
@@ -48,6 +52,9 @@ struct Rules {
   // With jitter, so that jobs which failed together do not return together.
   std::chrono::microseconds Backoff(uint32_t failures) const;
 };
+
+// Starts an attempt at a queued job.
+void Begin(JobStatus& status);
 
 // Moves a running job on: to a final state, back to the queue, or to wait for another attempt.
 void Conclude(JobStatus& status, Outcome outcome, const Rules& rules);

@@ -86,6 +86,4 @@ void JobTask::operator()() const {
   if (ahead) services.throttle.Wait([&] { return services.phase == Phase::kHalting; });
 }
 
-Outcome ShutdownOutcome() { return {Ending::kShutdown, {"interrupted by a shutdown"}}; }
-
 }  // namespace cleave

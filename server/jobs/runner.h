@@ -14,6 +14,4 @@ struct JobTask {
   std::shared_ptr<Job> job;
 };
 
-Outcome ShutdownOutcome();
-
 }  // namespace cleave

@@ -5,8 +5,8 @@ cleave_library(
           services/catalog.cc services/cursor_token.cc
           services/errors.cc services/events.cc services/follow.cc
           services/inbox.cc services/intake.cc services/messages.cc services/outcome_inbox.cc
-          services/pools.cc services/single_job.cc services/standard.cc services/stream_jobs.cc
-          services/upload_job.cc
+          services/pools.cc services/single_job.cc services/spec_reader.cc services/standard.cc
+          services/stream_jobs.cc services/upload_job.cc
           transport/acceptor.cc transport/call.cc transport/library_log.cc
           transport/listening_socket.cc transport/loop.cc
   PUBLIC cleave_config

@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 
 #include "server/jobs/refusal.h"
-#include "server/jobs/varint.h"
+#include "util/varint.h"
 
 namespace cleave {
 namespace {

@@ -58,6 +58,16 @@ bool ThreadPoolExecutor::TryExecute(Task& task, int priority) {
   return Admit(task, priority, wakeup);
 }
 
+size_t ThreadPoolExecutor::TryExecuteAll(std::span<Task> tasks, int priority) {
+  for (const Task& task : tasks) RequireTask(task);
+  // One is enough: a second thread is roused only once the first has stopped searching.
+  Wakeup wakeup;
+  const std::lock_guard lock(crew_.mutex());
+  size_t admitted = 0;
+  while (admitted < tasks.size() && Admit(tasks[admitted], priority, wakeup)) ++admitted;
+  return admitted;
+}
+
 bool ThreadPoolExecutor::Execute(Task task, int priority) {
   return TryExecute(task, priority) || Reject(task, priority);
 }

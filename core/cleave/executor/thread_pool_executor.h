@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <utility>
+#include <span>
 #include <vector>
 
 #include "cleave/base/function_ref.h"
@@ -83,6 +84,8 @@ class ThreadPoolExecutor final : public Executor {
 
   // Admits `task` and leaves it empty, or returns false and leaves it as it was.
   bool TryExecute(Task& task, int priority = 0);
+  // The same for each in turn, under one lock, until one is not admitted. Returns how many were.
+  size_t TryExecuteAll(std::span<Task> tasks, int priority = 0);
 
   // Removes the oldest queued task; from a priority queue, the oldest of the least urgent. Spares
   // those that idle threads are on their way to. Empty if there is none.

@@ -6,6 +6,7 @@
 #include "cleave/base/scope_exit.h"
 #include "server/rpc/services/cursor_token.h"
 #include "server/rpc/services/messages.h"
+#include "util/wire.h"
 
 namespace cleave::rpc {
 namespace {
@@ -70,7 +71,7 @@ class ItemPacker {
       result_.mutable_output()->assign(piece);
     }
     if (run.packed.file && piece.size() == kPieceSize) DataFile::Release(piece);
-    event += FieldHeader(v1::JobEvent::kItemsFieldNumber, result_.ByteSizeLong()).view();
+    event += wire::Header(v1::JobEvent::kItemsFieldNumber, result_.ByteSizeLong());
     std::ignore = result_.AppendToString(&event);
   }
 
@@ -130,7 +131,7 @@ Async SendOutput(Call& call, Engine& engine, JobRecord& job, uint64_t offset, in
     std::string message;
     co_await call.OffLoopIf(output.file != nullptr, [&] {
       const std::string_view piece = output.view().substr(offset, kPieceSize);
-      message = FieldHeader(field, piece.size()).view();
+      message = wire::Header(field, piece.size());
       message += piece;
       if (output.file) DataFile::Release(piece);
     });

@@ -76,4 +76,17 @@ void Take(Engine& engine, v1::JobSpec& spec, Submission& out) {
   out.input.data = std::move(*spec.mutable_input());
 }
 
+Submission Take(Engine& engine, const v1::JobSpec& common, const JobSpec& spec,
+                const JobView& job) {
+  if (spec.batch || job.input.size() > kMemoryLimit) {
+    v1::JobSpec whole = common;
+    whole.mutable_input()->assign(job.input);
+    whole.mutable_request_id()->assign(job.request_id);
+    return Intake(engine, whole, 0).Finish();
+  }
+  Submission submission{.spec = spec, .input = Bytes::From(std::string(job.input))};
+  submission.spec.request_id = job.request_id;
+  return submission;
+}
+
 }  // namespace cleave::rpc

@@ -39,5 +39,7 @@ bool IsLarge(const v1::JobSpec& spec);
 
 // For a job that came whole. Moves from `spec`.
 void Take(Engine& engine, v1::JobSpec& spec, Submission& out);
+// For one of several jobs that came with `common`, which `spec` was parsed from.
+Submission Take(Engine& engine, const v1::JobSpec& common, const JobSpec& spec, const JobView& job);
 
 }  // namespace cleave::rpc

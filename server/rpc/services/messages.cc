@@ -3,7 +3,6 @@
 #include <charconv>
 
 #include <fmt/format.h>
-#include <google/protobuf/io/coded_stream.h>
 
 #include "server/jobs/refusal.h"
 #include "util/units.h"
@@ -46,13 +45,6 @@ void FillSmallOutput(Out& out, const JobRecord& job) {
 }
 
 }  // namespace
-
-FieldHeader::FieldHeader(int number, size_t size) {
-  using google::protobuf::io::CodedOutputStream;
-  constexpr uint32_t kLengthDelimited = 2;
-  uint8_t* end = CodedOutputStream::WriteTagToArray(number << 3 | kLengthDelimited, bytes_.data());
-  size_ = CodedOutputStream::WriteVarint64ToArray(size, end) - bytes_.data();
-}
 
 JobId ParseJobId(std::string_view text) {
   JobId id = 0;

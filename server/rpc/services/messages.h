@@ -2,7 +2,6 @@
 // std::invalid_argument.
 #pragma once
 
-#include <array>
 #include <chrono>
 #include <cstdint>
 #include <string>
@@ -27,19 +26,6 @@ Enum FromWire(int value, std::string_view field, const EnumNames<Enum, kCount>& 
   }
   return static_cast<Enum>(value - 1);
 }
-
-// What precedes a field of `size` bytes. An encoded message is its fields one after another, so
-// with this the bulk of one is written once, where it is sent from.
-class FieldHeader {
- public:
-  FieldHeader(int number, size_t size);
-
-  std::string_view view() const { return {reinterpret_cast<const char*>(bytes_.data()), size_}; }
-
- private:
-  std::array<uint8_t, 16> bytes_;
-  size_t size_;
-};
 
 JobId ParseJobId(std::string_view text);
 std::chrono::nanoseconds ParseDuration(const google::protobuf::Duration& duration,

@@ -3,8 +3,11 @@
 #include <chrono>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "server/rpc/services/errors.h"
 #include "server/rpc/services/messages.h"
+#include "util/wire.h"
 
 namespace cleave::rpc {
 namespace {
@@ -49,11 +52,24 @@ std::string OutcomeInbox::TakeMessage() {
 }
 
 void OutcomeInbox::OnRecord(uint64_t tag, const JobRecord& record, bool more) {
-  // Reused, so that a small outcome allocates nothing; a large one must not stay with the thread.
-  thread_local v1::Outcome reused;
-  v1::Outcome fresh;
-  v1::Outcome& outcome = record.status.output.size <= 4096 ? reused : fresh;
-  outcome.Clear();
+  const JobStatus& status = record.status;
+  if (status.failure.message.empty() && status.output.size <= kMemoryLimit) [[likely]] {
+    // What Fill would give, in a third of the time.
+    const fmt::format_int digits(record.id);
+    const std::string_view id(digits.data(), record.id == 0 ? 0 : digits.size());
+    const auto state = ToWire<uint64_t>(status.state);
+    const size_t size = wire::BytesSize(id.size()) + wire::NumberSize(state) +
+                        wire::BytesSize(status.output.data.size()) +
+                        wire::NumberSize(status.output.size);
+    const auto write = [&](wire::Writer& out) {
+      out.Bytes(v1::Outcome::kIdFieldNumber, id);
+      out.Number(v1::Outcome::kStateFieldNumber, state);
+      out.Bytes(v1::Outcome::kOutputFieldNumber, status.output.data);
+      out.Number(v1::Outcome::kOutputSizeFieldNumber, status.output.size);
+    };
+    return Append(tag, size, write, more);
+  }
+  v1::Outcome outcome;
   try {
     Fill(outcome, record);
   } catch (const Refusal& refusal) {
@@ -75,19 +91,25 @@ void OutcomeInbox::OnLull() {
   Notify();
 }
 
-void OutcomeInbox::Append(uint64_t tag, v1::Outcome& outcome, bool more) {
-  outcome.set_index(tag >> kWeightBits);
-  const FieldHeader header(v1::StreamJobsResponse::kOutcomesFieldNumber, outcome.ByteSizeLong());
-  const size_t size = header.view().size() + outcome.GetCachedSize();
+void OutcomeInbox::Append(uint64_t tag, const v1::Outcome& outcome, bool more) {
+  const std::string fields = outcome.SerializeAsString();
+  Append(tag, fields.size(), [&](wire::Writer& out) { out.Encoded(fields); }, more);
+}
+
+void OutcomeInbox::Append(uint64_t tag, size_t size, auto write, bool more) {
+  const uint64_t index = tag >> kWeightBits;
+  size += wire::NumberSize(index);
 
   std::unique_lock lock(mutex_);
   const bool starts_message = messages_.empty() || messages_.back().size() > kMemoryLimit;
   std::string& message = starts_message ? messages_.emplace_back() : messages_.back();
   const size_t start = message.size();
-  message.resize(start + size);
-  char* body = std::ranges::copy(header.view(), &message[start]).out;
-  std::ignore = outcome.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(body));
-  bytes_ += size;
+  message.resize(start + wire::BytesSize(size));
+  wire::Writer out(&message[start]);
+  out.Header(v1::StreamJobsResponse::kOutcomesFieldNumber, size);
+  out.Number(v1::Outcome::kIndexFieldNumber, index);
+  write(out);
+  bytes_ += message.size() - start;
   answered_ += tag % (1 << kWeightBits);
   // The loop knows of this message already.
   if (!starts_message && held_ == 0) return;

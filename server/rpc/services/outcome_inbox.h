@@ -42,7 +42,9 @@ class OutcomeInbox final : public Inbox {
 
  private:
   bool settled() const override { return load().unanswered == 0; }
-  void Append(uint64_t tag, v1::Outcome& outcome, bool more);
+  // `write` gives the `size` bytes of the outcome's fields, all but its index.
+  void Append(uint64_t tag, size_t size, auto write, bool more);
+  void Append(uint64_t tag, const v1::Outcome& outcome, bool more);
   void OnTimer();
 
   Timer& timer_;

@@ -5,7 +5,9 @@
 
 #include "server/rpc/services/handlers.h"
 #include "server/rpc/services/intake.h"
+#include "server/rpc/services/messages.h"
 #include "server/rpc/services/outcome_inbox.h"
+#include "server/rpc/services/spec_reader.h"
 
 namespace cleave::rpc {
 namespace {
@@ -14,6 +16,8 @@ namespace {
 constexpr uint64_t kMaxUnanswered = 256 << 10;
 // Few enough that they stay in the cache, and that a huge message lets outcomes out meanwhile.
 constexpr size_t kJobsPerSubmit = 256;
+// Of jobs that share a spec. The slowest of them may keep the inputs of all in memory.
+constexpr size_t kBytesTogether = 64 << 10;
 
 class JobStream {
  public:
@@ -47,49 +51,62 @@ class JobStream {
     if (over_buffer && load.messages > 1) return Step::kSpill;
     if (over_buffer || !spilled_.empty()) return Step::kWait;
     if (closed_) return load.unanswered == 0 && load.messages == 0 ? Step::kEnd : Step::kWait;
-    const bool has_jobs = next_ < request_.specs_size() || !call_.reading();
+    const bool has_jobs = !request_.done() || !call_.reading();
     return has_jobs && load.unanswered < kMaxUnanswered ? Step::kSubmit : Step::kWait;
   }
 
   Async SubmitSome() {
-    if (next_ == request_.specs_size()) TakeRequest();
-    const Interest interest = request_.wait() ? Interest::kResult : Interest::kAcceptance;
-    while (next_ < request_.specs_size() && submissions_.size() < kJobsPerSubmit) {
-      v1::JobSpec& spec = *request_.mutable_specs(next_++);
-      const uint64_t tag = outcomes_->Expect(spec.input().size());
-      const auto add = [&] {
-        try {
-          Take(backend_.engine, spec, submissions_.emplace_back());
-          submissions_.back().reply = outcomes_.MakeReply(interest, tag);
-        } catch (...) {
-          submissions_.pop_back();
-          outcomes_->OnRefusal(tag, CurrentRefusal());
-        }
-      };
-      if (IsLarge(spec)) {
-        co_await call_.OffLoop(add);
+    if (request_.done()) TakeRequest();
+    for (size_t room = kJobsPerSubmit; room > 0 && !request_.done(); room -= alike_.size()) {
+      const size_t size = request_.ReadAlike(room, kBytesTogether, alike_);
+      for (JobView& job : alike_) job.tag = outcomes_->Expect(job.input.size());
+      if (size > kMemoryLimit) {
+        co_await call_.OffLoop([this] { TakeAlike(); });
       } else {
-        add();
+        TakeAlike();
       }
     }
-    outcomes_->Announce();
-    backend_.engine.Submit(submissions_);
-    submissions_.clear();
+    SubmitTaken();
+    if (request_.done()) encoded_ = {};
   }
 
   void TakeRequest() {
-    // A reused message parses without allocating, but keeps the most that it ever held.
-    if (call_.bytes_received() > renew_after_) {
-      request_ = v1::StreamJobsRequest();
-      renew_after_ = call_.bytes_received() + kMemoryLimit;
+    closed_ = !call_.TakeMessage(encoded_);
+    if (closed_) return;
+    request_ = SpecReader({reinterpret_cast<const char*>(encoded_.begin()), encoded_.size()});
+    call_.StartRead();
+  }
+
+  void TakeAlike() {
+    std::span<const JobView> jobs = alike_;
+    v1::JobSpec common;
+    JobSpec spec;
+    try {
+      common = request_.Common();
+      Parse(common, spec);
+    } catch (...) {
+      for (const JobView& job : jobs) outcomes_->OnRefusal(job.tag, CurrentRefusal());
+      return;
     }
-    closed_ = !call_.TakeMessage(request_);
-    if (closed_) {
-      request_.Clear();
-    } else {
-      call_.StartRead();
+    if (spec.ephemeral && request_.wait() && jobs.size() > 1) {
+      SubmitTaken();
+      jobs = jobs.subspan(backend_.engine.SubmitTogether(spec, jobs, outcomes_.listener()));
     }
-    next_ = 0;
+    const Interest interest = request_.wait() ? Interest::kResult : Interest::kAcceptance;
+    for (const JobView& job : jobs) {
+      try {
+        submissions_.push_back(Take(backend_.engine, common, spec, job));
+        submissions_.back().reply = outcomes_.MakeReply(interest, job.tag);
+      } catch (...) {
+        outcomes_->OnRefusal(job.tag, CurrentRefusal());
+      }
+    }
+  }
+
+  void SubmitTaken() {
+    outcomes_->Announce();
+    if (!submissions_.empty()) backend_.engine.Submit(submissions_);
+    submissions_.clear();
   }
 
   // Jobs that were accepted go on finishing however slow the reader is, so outcomes past the buffer
@@ -112,10 +129,9 @@ class JobStream {
   Call& call_;
   Backend& backend_;
   const Open<OutcomeInbox> outcomes_;
-  v1::StreamJobsRequest request_;
-  // The first spec of `request_` that has not been submitted.
-  int next_ = 0;
-  uint64_t renew_after_ = kMemoryLimit;
+  grpc::Slice encoded_;
+  SpecReader request_;
+  std::vector<JobView> alike_;
   bool closed_ = false;
   std::vector<Submission> submissions_;
   // Older than the messages in `outcomes_`.

@@ -8,6 +8,11 @@
 
 namespace cleave::rpc {
 
+void ThrowNotValid(const Message& message) {
+  throw std::invalid_argument("the request is not a valid " + std::string(message.GetTypeName()) +
+                              ": it is damaged, or has a string that is not UTF-8");
+}
+
 grpc::Slice Encode(const Message& message) {
   grpc::Slice slice(message.ByteSizeLong());
   std::ignore = message.SerializeWithCachedSizesToArray(const_cast<uint8_t*>(slice.begin()));
@@ -43,10 +48,16 @@ bool Call::TakeMessage(Message& message) {
   received.Swap(&received_);
   bytes_received_ += received.Length();
   grpc::ProtoBufferReader reader(&received);
-  if (!reader.status().ok() || !message.ParseFromZeroCopyStream(&reader)) {
-    throw std::invalid_argument("the request is not a valid " + std::string(message.GetTypeName()) +
-                                ": it is damaged, or has a string that is not UTF-8");
+  if (!reader.status().ok() || !message.ParseFromZeroCopyStream(&reader)) ThrowNotValid(message);
+  return true;
+}
+
+bool Call::TakeMessage(grpc::Slice& encoded) {
+  if (!read_.ok) return false;
+  if (!received_.DumpToSingleSlice(&encoded).ok()) {
+    throw std::invalid_argument("the request cannot be decompressed");
   }
+  received_.Clear();
   return true;
 }
 

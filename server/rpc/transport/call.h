@@ -30,6 +30,9 @@ struct ClientGone : std::exception {};
 // Thrown by a wait that the server's stop cuts short.
 struct ServerStopping : std::exception {};
 
+// For bytes that do not parse as a message of this type.
+[[noreturn]] void ThrowNotValid(const Message& message);
+
 grpc::Slice Encode(const Message& message);
 // Takes over the string's memory.
 grpc::Slice ToSlice(std::string bytes);
@@ -64,7 +67,9 @@ class Call {
   bool reading() const { return read_.pending; }
   // After a read: its message, or false at the end of the client's stream.
   bool TakeMessage(Message& message);
-  // Of all the messages taken.
+  // The same, but not parsed.
+  bool TakeMessage(grpc::Slice& encoded);
+  // Of all the messages parsed.
   uint64_t bytes_received() const { return bytes_received_; }
   // Reads the first message, which the client must send.
   Async Receive(Message& request);

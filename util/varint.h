@@ -1,16 +1,23 @@
-// Numbers in base 128, lowest digit first, as stored records and packed items hold them.
+// Numbers in base 128, lowest digit first, as Protobuf, stored records and packed items hold them.
 #pragma once
 
 #include <cstdint>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace cleave {
 
+// Returns the iterator past the last digit.
+auto WriteVarint(std::output_iterator<char> auto out, uint64_t number) {
+  for (; number >= 0x80; number >>= 7) *out++ = static_cast<char>(number | 0x80);
+  *out++ = static_cast<char>(number);
+  return out;
+}
+
 inline void PutVarint(std::string& out, uint64_t number) {
-  for (; number >= 0x80; number >>= 7) out.push_back(static_cast<char>(number | 0x80));
-  out.push_back(static_cast<char>(number));
+  WriteVarint(std::back_inserter(out), number);
 }
 
 // None if `in` does not begin with a whole number.
