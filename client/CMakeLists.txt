@@ -2,13 +2,16 @@ add_library(
   cleave_client STATIC
   library/client.cc
   library/connection.cc
+  library/each_stream.cc
   library/endpoint.cc
   library/follower.cc
+  library/future_stream.cc
   library/input.cc
   library/job_encoder.cc
   library/job_stream.cc
   library/messages.cc
   library/nodes.cc
+  library/outcome_view.cc
   library/refusal.cc
   library/upload.cc)
 add_library(cleave::client ALIAS cleave_client)

@@ -21,10 +21,13 @@ constexpr size_t VarintSize(uint64_t number) { return (std::bit_width(number | 1
 constexpr size_t NumberSize(uint64_t number) { return 1 + VarintSize(number); }
 constexpr size_t BytesSize(size_t length) { return NumberSize(length) + length; }
 
-// Fills memory that the caller has sized with the functions above.
 class Writer {
  public:
-  explicit Writer(char* at) : at_(at) {}
+  // Appends to `message` exactly `size` bytes, as the functions above give them.
+  Writer(std::string& message, size_t size) {
+    message.resize(message.size() + size);
+    at_ = message.data() + message.size() - size;
+  }
 
   void Number(int field, uint64_t number) { Tagged(field, kNumber, number); }
   void Bytes(int field, std::string_view bytes) {
@@ -45,13 +48,20 @@ class Writer {
 };
 
 inline std::string Header(int field, size_t length) {
-  std::string header(NumberSize(length), '\0');
-  Writer(header.data()).Header(field, length);
+  std::string header;
+  Writer(header, NumberSize(length)).Header(field, length);
   return header;
 }
 
 struct Field {
   bool Is(int field, Type type) const { return tag == static_cast<uint64_t>(field << 3 | type); }
+  // These do nothing unless this is that field.
+  void Read(int field, uint64_t& value) const {
+    if (Is(field, kNumber)) value = number;
+  }
+  void Read(int field, std::string_view& value) const {
+    if (Is(field, kBytes)) value = bytes;
+  }
 
   uint64_t tag = 0;
   // Whichever the type has.

@@ -6,8 +6,9 @@
 
 #include "cleave/executor/thread_pool_executor.h"
 #include "client/library/connection.h"
+#include "client/library/each_stream.h"
 #include "client/library/follower.h"
-#include "client/library/job_stream.h"
+#include "client/library/future_stream.h"
 #include "client/library/messages.h"
 #include "client/library/upload.h"
 
@@ -48,7 +49,8 @@ Observer AppendingTo(std::string& output) {
 struct Client::Parts {
   explicit Parts(const Options& options)
       : connection(options),
-        stream(connection, options.max_in_flight, [this](Result result, Promise<Result> promise) {
+        max_in_flight(options.max_in_flight),
+        stream(connection, max_in_flight, [this](Result result, Promise<Result> promise) {
           Transfer(std::move(promise),
                    [this, result = std::move(result)] { return WithOutput(result); });
         }) {}
@@ -92,7 +94,7 @@ struct Client::Parts {
   }
 
   Future<Result> Start(const JobSpec& spec, std::string_view input, bool wait) {
-    if (input.size() <= kMessageBytes) return stream.Add(spec, input, wait);
+    if (input.size() <= kMessageBytes) return stream.Start(spec, input, wait);
     const Promise<Result> promise;
     Transfer(promise, [this, spec, input = std::string(input), wait] {
       return SendLarge(spec, input, wait);
@@ -101,11 +103,12 @@ struct Client::Parts {
   }
 
   Connection connection;
+  const size_t max_in_flight;
   // For futures whose input or output does not fit the stream. Past its threads the caller does
   // the work, which bounds the copies of large inputs.
   ThreadPoolExecutor transfers{
       {.name = "cleave", .core_threads = 0, .max_threads = 32, .queue = {QueueType::kSynchronous}}};
-  JobStream stream;
+  FutureStream stream;
 };
 
 Client::Client(const Options& options) : parts_(std::make_unique<Parts>(options)) {}
@@ -119,6 +122,14 @@ Future<Result> Client::RunAsync(const JobSpec& spec, std::string_view input) {
 
 Future<Result> Client::SubmitAsync(const JobSpec& spec, std::string_view input) {
   return parts_->Start(spec, input, /*wait=*/false);
+}
+
+void Client::RunEach(const JobSpec& spec, Items inputs, const EachObserver& observer) {
+  const auto run = [&](std::string_view input) { return Run(spec, input); };
+  const auto with_output = [&](Result result) { return parts_->WithOutput(std::move(result)); };
+  EachStream(parts_->connection, parts_->max_in_flight, std::move(inputs), observer,
+             {run, with_output})
+      .Run(spec);
 }
 
 Result Client::Run(const JobSpec& spec, std::string_view input) {

@@ -1,12 +1,11 @@
 #include "client/library/job_stream.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include <grpcpp/generic/generic_stub.h>
 
-#include "client/library/messages.h"
+#include "cleave/base/scope_exit.h"
 #include "client/library/refusal.h"
 
 namespace cleave::client {
@@ -18,71 +17,59 @@ constexpr size_t kMaxBytesInFlight = 64 << 20;
 
 }  // namespace
 
-JobStream::JobStream(Connection& connection, size_t max_in_flight, Downloader downloader)
-    : connection_(connection),
-      max_in_flight_(std::max<size_t>(max_in_flight, 1)),
-      downloader_(std::move(downloader)) {}
+JobStream::JobStream(Connection& connection, size_t max_in_flight)
+    : connection_(connection), max_in_flight_(std::max<size_t>(max_in_flight, 1)) {}
 
-JobStream::~JobStream() {
-  {
-    const std::lock_guard lock(mutex_);
-    closing_ = true;
-    Flush();
-  }
-  has_work_.notify_all();
-  if (thread_.joinable()) thread_.join();
+bool JobStream::has_room() const {
+  return jobs_in_flight_ < max_in_flight_ && bytes_in_flight_ < kMaxBytesInFlight;
 }
 
-Future<Result> JobStream::Add(const JobSpec& spec, std::string_view input, bool wait) {
-  Promise<Result> promise;
-  Future<Result> future = promise.future();
-  std::unique_lock lock(mutex_);
-  if (!thread_.joinable()) thread_ = std::thread([this] { Serve(); });
-  // The stream's own thread is the one that makes room.
-  has_room_.wait(lock, [&] {
-    return (jobs_in_flight_ < max_in_flight_ && bytes_in_flight_ < kMaxBytesInFlight) ||
-           std::this_thread::get_id() == thread_.get_id();
-  });
-
+void JobStream::Add(std::string_view input, bool wait, uint64_t ticket) {
+  const JobSpec& spec = encoder_.spec();
   request_id_.clear();
   if (!spec.ephemeral && spec.request_id.empty()) connection_.NewRequestId(request_id_);
-  const size_t size = encoder_.Prepare(spec, input, request_id_, wait);
-  encoder_.Write(Append(wait, size, spec.ephemeral, std::move(promise)));
-
-  bytes_in_flight_ += size;
-  if (jobs_in_flight_++ == 0) has_work_.notify_all();
-  Send();
-  return future;
+  Parcel& parcel = OpenParcel(wait);
+  const size_t offset = parcel.wire.size();
+  encoder_.Append(input, request_id_, parcel.wire);
+  parcel.Enter(ticket, offset, spec.ephemeral);
+  ++jobs_in_flight_;
+  bytes_in_flight_ += parcel.entries.back().size;
 }
 
-char* JobStream::Append(bool wait, size_t size, bool ephemeral, Promise<Result> promise) {
+JobStream::Parcel& JobStream::OpenParcel(bool wait) {
   if (unsent_.empty() || unsent_.back().wait != wait ||
       unsent_.back().wire.size() >= kParcelBytes) {
-    unsent_.push_back({.wait = wait});
+    unsent_.push_back({.wait = wait, .wire = JobEncoder::Start(wait)});
   }
-  Parcel& parcel = unsent_.back();
-  const size_t offset = parcel.wire.size();
-  parcel.wire.resize(offset + size);
-  parcel.entries.push_back(
-      {std::move(promise), static_cast<uint32_t>(offset), static_cast<uint32_t>(size), ephemeral});
-  ++parcel.unanswered;
-  return &parcel.wire[offset];
+  return unsent_.back();
 }
 
-Promise<Result> JobStream::Answer(Parcel& parcel, Entry& entry) {
+void JobStream::Parcel::Enter(uint64_t ticket, size_t offset, bool ephemeral) {
+  entries.push_back({ticket, static_cast<uint32_t>(offset),
+                     static_cast<uint32_t>(wire.size() - offset), ephemeral});
+  ++unanswered;
+}
+
+// Returns the ticket.
+uint64_t JobStream::Settle(Parcel& parcel, Entry& entry) {
   --parcel.unanswered;
   --jobs_in_flight_;
   bytes_in_flight_ -= std::exchange(entry.size, 0);
-  return std::move(entry.promise);
+  return entry.ticket;
 }
 
-// A lone job is written from here. Others leave it to the stream's thread, so that those that
-// follow while it wakes share the message.
+// A lone job is written from here, unless it is likely to be the first of many. Others leave it to
+// the carrying thread, so that those that follow while it wakes share the message.
 void JobStream::Send() {
-  if (jobs_in_flight_ == 1) return Flush();
+  if (jobs_in_flight_ == 1 && !crowded_) return Flush();
   if (stream_ == nullptr || writing_ || delivering_) return;
   writing_ = true;
   alarm_.Set(events_, gpr_inf_past(GPR_CLOCK_MONOTONIC), &writing_);
+}
+
+void JobStream::Close() {
+  closing_ = true;
+  Flush();
 }
 
 void JobStream::Flush() {
@@ -91,6 +78,7 @@ void JobStream::Flush() {
     const Parcel& parcel = sent_.emplace(next_index_, std::move(unsent_.front())).first->second;
     unsent_.pop_front();
     next_index_ += parcel.entries.size();
+    crowded_ = parcel.entries.size() > 1;
     const grpc::Slice bytes(parcel.wire);
     writing_ = true;
     stream_->Write(grpc::ByteBuffer(&bytes, 1), &writing_);
@@ -111,35 +99,36 @@ bool JobStream::ShouldHangUp() const {
   });
 }
 
-void JobStream::Serve() {
-  while (true) {
-    {
-      std::unique_lock lock(mutex_);
-      has_work_.wait(lock, [&] { return closing_ || !unsent_.empty(); });
-      if (unsent_.empty()) return;
-    }
-    try {
-      connection_.Persist(Repeat::kYes, [&](grpc::ClientContext& context, Node& node) {
-        grpc::Status status = Converse(context, node);
-        if (!status.ok() && !IsOutage(RefusalOf(status))) return status;
-        Requeue();
-        const std::lock_guard lock(mutex_);
-        if (outage_ || !status.ok()) node.Avoid();
-        if (unsent_.empty()) return grpc::Status::OK;
-        return outage_ ? StatusOf(*outage_) : status;
-      });
-    } catch (...) {
-      FailAll(std::current_exception());
-    }
-  }
+void JobStream::Carry() {
+  connection_.Persist(Repeat::kYes, [&](grpc::ClientContext& context, Node& node) {
+    grpc::Status status = Converse(context, node);
+    if (!status.ok() && !IsOutage(RefusalOf(status))) return status;
+    Requeue();
+    const std::lock_guard lock(mutex_);
+    if (outage_ || !status.ok()) node.Avoid();
+    if (unsent_.empty()) return grpc::Status::OK;
+    return outage_ ? StatusOf(*outage_) : status;
+  });
 }
 
 grpc::Status JobStream::Converse(grpc::ClientContext& context, Node& node) {
   grpc::CompletionQueue events;
-  v1::StreamJobsResponse response;
+  grpc::ByteBuffer response;
   const auto stream =
-      grpc::TemplatedGenericStub<grpc::ByteBuffer, v1::StreamJobsResponse>(node.channel)
-          .PrepareCall(&context, "/cleave.v1.Jobs/StreamJobs", &events);
+      grpc::GenericStub(node.channel).PrepareCall(&context, "/cleave.v1.Jobs/StreamJobs", &events);
+  void* event = nullptr;
+  bool ok = false;
+  // After an exception, the call is still open.
+  const ScopeExit hang_up([&] {
+    {
+      const std::lock_guard lock(mutex_);
+      stream_ = nullptr;
+    }
+    context.TryCancel();
+    events.Shutdown();
+    while (events.Next(&event, &ok)) {
+    }
+  });
   std::unique_lock lock(mutex_);
   stream_ = stream.get();
   events_ = &events;
@@ -149,8 +138,6 @@ grpc::Status JobStream::Converse(grpc::ClientContext& context, Node& node) {
   stream->StartCall(&writing_);
   stream->Read(&response, &response);
 
-  void* event = nullptr;
-  bool ok = false;
   for (bool reading = true; reading || writing_;) {
     lock.unlock();
     events.Next(&event, &ok);
@@ -171,54 +158,46 @@ grpc::Status JobStream::Converse(grpc::ClientContext& context, Node& node) {
   grpc::Status status;
   stream->Finish(&status, &status);
   events.Next(&event, &ok);
-  events.Shutdown();
-  events.Next(&event, &ok);
   return status;
 }
 
-void JobStream::Deliver(v1::StreamJobsResponse& response) {
+void JobStream::Deliver(grpc::ByteBuffer& response) {
+  grpc::Slice bytes;
+  if (!response.DumpToSingleSlice(&bytes).ok()) throw Error("cannot read the server's message");
+  response.Clear();
+  ReadOutcomes({reinterpret_cast<const char*>(bytes.begin()), bytes.size()}, outcomes_);
   {
     const std::lock_guard lock(mutex_);
     delivering_ = true;
-    for (v1::Outcome& outcome : *response.mutable_outcomes()) {
-      const auto after = sent_.upper_bound(outcome.index());
-      if (after == sent_.begin()) continue;
-      auto& [first, parcel] = *std::prev(after);
-      if (outcome.index() - first >= parcel.entries.size()) continue;
-      Entry& entry = parcel.entries[outcome.index() - first];
-      if (entry.size == 0) continue;
-      if (outcome.has_refusal() && IsOutage(outcome.refusal())) {
-        outage_ = outcome.refusal();
-        if (!entry.ephemeral) continue;
-      }
-      answered_.emplace_back(&outcome, Answer(parcel, entry));
-      if (parcel.unanswered == 0) sent_.erase(std::prev(after));
-    }
+    for (const OutcomeView& outcome : outcomes_) Match(outcome);
   }
-  has_room_.notify_all();
-  // Oldest last: a thread that waits for them in order then wakes once, to find all of them ready.
-  for (auto& [outcome, promise] : std::views::reverse(answered_)) Resolve(*outcome, promise);
-  answered_.clear();
+  Receive(answers_);
+  answers_.clear();
 }
 
-void JobStream::Resolve(v1::Outcome& outcome, const Promise<Result>& promise) {
-  try {
-    if (outcome.has_refusal()) {
-      promise.SetError(ErrorOf(outcome.refusal()));
-    } else if (outcome.output().size() < outcome.output_size()) {
-      downloader_(TakeResult(outcome), promise);
-    } else {
-      promise.SetValue(TakeResult(outcome));
-    }
-  } catch (...) {
-    promise.SetError(std::current_exception());
+void JobStream::Match(const OutcomeView& outcome) {
+  const auto after = sent_.upper_bound(outcome.index);
+  if (after == sent_.begin()) return;
+  const auto found = std::prev(after);
+  auto& [first, parcel] = *found;
+  if (outcome.index - first >= parcel.entries.size()) return;
+  Entry& entry = parcel.entries[outcome.index - first];
+  if (entry.size == 0) return;
+  std::exception_ptr error;
+  if (!outcome.refusal.empty()) {
+    const v1::Refusal refusal = outcome.ToRefusal();
+    if (IsOutage(refusal)) outage_ = refusal;
+    if (IsOutage(refusal) && !entry.ephemeral) return;
+    error = ErrorOf(refusal);
   }
+  answers_.push_back({Settle(parcel, entry), &outcome, std::move(error)});
+  if (parcel.unanswered == 0) sent_.erase(found);
 }
 
 // Puts the jobs of a call that has ended back in line, but for the ephemeral ones: they may have
 // run.
 void JobStream::Requeue() {
-  std::vector<Promise<Result>> lost;
+  std::vector<Answer> lost;
   {
     const std::lock_guard lock(mutex_);
     std::deque<Parcel> later = std::exchange(unsent_, {});
@@ -226,31 +205,34 @@ void JobStream::Requeue() {
       for (Entry& entry : parcel.entries) {
         if (entry.size == 0) continue;
         if (entry.ephemeral) {
-          lost.push_back(Answer(parcel, entry));
-        } else {
-          char* const bytes = Append(parcel.wait, entry.size, false, std::move(entry.promise));
-          parcel.wire.copy(bytes, entry.size, entry.offset);
+          lost.push_back({Settle(parcel, entry), nullptr, make_exception_ptr(connection_.Lost())});
+          continue;
         }
+        Parcel& next = OpenParcel(parcel.wait);
+        const size_t offset = next.wire.size();
+        next.wire.append(parcel.wire, entry.offset, entry.size);
+        next.Enter(entry.ticket, offset, /*ephemeral=*/false);
       }
     }
     std::ranges::move(later, std::back_inserter(unsent_));
   }
-  has_room_.notify_all();
-  for (const Promise<Result>& promise : lost) promise.SetError(connection_.Lost());
+  Receive(lost);
 }
 
 void JobStream::FailAll(const std::exception_ptr& error) {
-  std::unique_lock lock(mutex_);
-  std::deque<Parcel> parcels = std::exchange(unsent_, {});
-  for (auto& [first, parcel] : std::exchange(sent_, {})) parcels.push_back(std::move(parcel));
-  jobs_in_flight_ = bytes_in_flight_ = 0;
-  lock.unlock();
-  has_room_.notify_all();
-  for (const Parcel& parcel : parcels) {
-    for (const Entry& entry : parcel.entries) {
-      if (entry.size > 0) entry.promise.SetError(error);
+  // A message that turned out to be damaged leaves some.
+  std::vector<Answer> failed = std::exchange(answers_, {});
+  {
+    const std::lock_guard lock(mutex_);
+    for (auto& [first, parcel] : std::exchange(sent_, {})) unsent_.push_back(std::move(parcel));
+    for (Parcel& parcel : std::exchange(unsent_, {})) {
+      for (Entry& entry : parcel.entries) {
+        if (entry.size > 0) failed.push_back({Settle(parcel, entry)});
+      }
     }
   }
+  for (Answer& answer : failed) answer.error = error;
+  Receive(failed);
 }
 
 }  // namespace cleave::client

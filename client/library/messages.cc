@@ -31,13 +31,6 @@ int ValueOf(std::string_view name, std::string_view what, std::span<const std::s
   return static_cast<int>(*index) + 1;
 }
 
-State DecodeState(v1::JobState state) {
-  if (state < v1::JOB_STATE_WAITING || state > v1::JOB_STATE_DISCARDED) {
-    throw Error("the server sent a job in a state that this client does not know; upgrade it");
-  }
-  return static_cast<State>(state - 1);
-}
-
 std::optional<Time> DecodeTime(const google::protobuf::Timestamp& time) {
   if (time.seconds() == 0) return std::nullopt;
   return Time(std::chrono::seconds(time.seconds()) + Time::duration(time.nanos() / 1000));
@@ -46,13 +39,7 @@ std::optional<Time> DecodeTime(const google::protobuf::Timestamp& time) {
 template <typename Message>
 std::optional<Failure> FailureOf(const Message& message) {
   if (!message.has_failure()) return std::nullopt;
-  return Failure{message.failure().message(), message.failure().bad_input()};
-}
-
-template <typename Message>
-Result ResultOf(Message& message) {
-  return {message.id(), DecodeState(message.state()), std::move(*message.mutable_output()),
-          FailureOf(message)};
+  return Decode(message.failure());
 }
 
 using WireStrings = google::protobuf::Map<std::string, std::string>;
@@ -129,6 +116,15 @@ std::chrono::nanoseconds Decode(const google::protobuf::Duration& message) {
   return std::chrono::seconds(message.seconds()) + std::chrono::nanoseconds(message.nanos());
 }
 
+State DecodeState(uint64_t state) {
+  if (state < v1::JOB_STATE_WAITING || state > v1::JOB_STATE_DISCARDED) {
+    throw Error("the server sent a job in a state that this client does not know; upgrade it");
+  }
+  return static_cast<State>(state - 1);
+}
+
+Failure Decode(const v1::Failure& message) { return {message.message(), message.bad_input()}; }
+
 Job Decode(const v1::Job& message) {
   const v1::Progress& progress = message.progress();
   Job job{.id = message.id(),
@@ -197,7 +193,9 @@ ItemResult TakeItem(v1::ItemResult& message) {
           message.attempts()};
 }
 
-Result TakeResult(v1::Job& message) { return ResultOf(message); }
-Result TakeResult(v1::Outcome& message) { return ResultOf(message); }
+Result TakeResult(v1::Job& message) {
+  return {message.id(), DecodeState(message.state()), std::move(*message.mutable_output()),
+          FailureOf(message)};
+}
 
 }  // namespace cleave::client

@@ -26,6 +26,9 @@ void Encode(const JobFilter& filter, v1::ListJobsRequest& message);
 void Encode(const PoolChange& change, v1::UpdatePoolRequest& message);
 
 std::chrono::nanoseconds Decode(const google::protobuf::Duration& message);
+// Takes a v1::JobState.
+State DecodeState(uint64_t state);
+Failure Decode(const v1::Failure& message);
 Job Decode(const v1::Job& message);
 Kind Decode(const v1::Kind& message);
 Pool Decode(const v1::Pool& message);
@@ -33,6 +36,5 @@ Pool Decode(const v1::Pool& message);
 // These move the output from the message.
 ItemResult TakeItem(v1::ItemResult& message);
 Result TakeResult(v1::Job& message);
-Result TakeResult(v1::Outcome& message);
 
 }  // namespace cleave::client

@@ -33,7 +33,8 @@ struct Options {
   std::chrono::nanoseconds reconnect_timeout = std::chrono::minutes(1);
   // Called when such a wait begins, on the thread that waits.
   std::function<void()> on_outage;
-  // RunAsync and SubmitAsync wait while this many of their futures are incomplete.
+  // RunAsync and SubmitAsync wait while this many of their futures are incomplete. A call of RunEach
+  // has up to this many jobs under way.
   size_t max_in_flight = 4096;
 };
 
@@ -50,6 +51,15 @@ struct Observer {
   std::function<void(std::span<ItemResult>)> on_items;
   // Results come as they finish, not in input order.
   bool unordered = false;
+};
+
+// What to do as the jobs of RunEach end, in no set order. `index` is the place of a job's input, from
+// 0. Both are as Observer's functions.
+struct EachObserver {
+  // The result may be moved from.
+  std::function<void(uint64_t index, Result&)> on_result;
+  // For a job that was refused or lost. Without this, RunEach throws the error.
+  std::function<void(uint64_t index, const Error&)> on_refusal;
 };
 
 class Client {
@@ -69,9 +79,14 @@ class Client {
   // Completes, with the job's id and state alone, when the job is on disk.
   Future<Result> SubmitAsync(const JobSpec& spec, std::string_view input);
 
+  // Runs a separate job for each input, and returns when all have ended. It does everything on the
+  // calling thread, with no futures, which makes it the quickest way through many small jobs.
+  // Nothing is sent or received while `inputs` waits. `spec` cannot have a request id.
+  void RunEach(const JobSpec& spec, Items inputs, const EachObserver& observer);
+
   // One job at a time. The Run methods return when it has ended, the others when it is on disk.
 
-  // Here and in RunAsync, an ephemeral job may have at most 1 MiB of output.
+  // Here and in the calls above, an ephemeral job may have at most 1 MiB of output.
   Result Run(const JobSpec& spec, std::string_view input);
   Job Run(const JobSpec& spec, Input input, const Observer& observer);
   Job RunBatch(const JobSpec& spec, Items items, const Observer& observer);

@@ -95,6 +95,7 @@ std::stop_source FutureCore::stop() {
 }
 
 void FutureCore::DropPromise() {
+  if (claimed()) return;
   if (promises_.fetch_sub(1, std::memory_order_acq_rel) == 1 && !claimed()) {
     Fail(std::make_exception_ptr(BrokenPromise()));
   }

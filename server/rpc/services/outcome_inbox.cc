@@ -103,13 +103,11 @@ void OutcomeInbox::Append(uint64_t tag, size_t size, auto write, bool more) {
   std::unique_lock lock(mutex_);
   const bool starts_message = messages_.empty() || messages_.back().size() > kMemoryLimit;
   std::string& message = starts_message ? messages_.emplace_back() : messages_.back();
-  const size_t start = message.size();
-  message.resize(start + wire::BytesSize(size));
-  wire::Writer out(&message[start]);
+  wire::Writer out(message, wire::BytesSize(size));
   out.Header(v1::StreamJobsResponse::kOutcomesFieldNumber, size);
   out.Number(v1::Outcome::kIndexFieldNumber, index);
   write(out);
-  bytes_ += message.size() - start;
+  bytes_ += wire::BytesSize(size);
   answered_ += tag % (1 << kWeightBits);
   // The loop knows of this message already.
   if (!starts_message && held_ == 0) return;
