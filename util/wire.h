@@ -73,7 +73,7 @@ struct Field {
 
 // Takes the first field off `message`. Nothing if that is empty or damaged, and then it stays as it
 // is. Groups, which proto3 lacks, count as damage.
-inline std::optional<Field> TakeField(std::string_view& message) {
+[[gnu::always_inline]] inline std::optional<Field> TakeField(std::string_view& message) {
   std::string_view rest = message;
   Field field{.tag = TakeVarint(rest).value_or(0)};
   if (field.tag >> 3 == 0) return std::nullopt;

@@ -18,10 +18,14 @@ cleave_library(
           sqlite/bulk.cc
           sqlite/connection.cc
           sqlite/database.cc
+          sqlite/daybook.cc
+          sqlite/daybook_file.cc
           sqlite/job_rows.cc
+          sqlite/recent_jobs.cc
           sqlite/schedule.cc
           sqlite/schema.cc
           sqlite/search.cc
+          sqlite/sheet.cc
           sqlite/upkeep.cc
           sqlite/writer.cc
   PUBLIC cleave_job_values

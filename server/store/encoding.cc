@@ -1,5 +1,6 @@
 #include "server/store/encoding.h"
 
+#include <array>
 #include <concepts>
 #include <stdexcept>
 #include <type_traits>
@@ -42,11 +43,23 @@ void Fields(auto& codec, Is<JobStatus> auto& status) {
 class Encoder {
  public:
   explicit Encoder(std::string& out) : out_(out) {}
+  Encoder(const Encoder&) = delete;
+  Encoder& operator=(const Encoder&) = delete;
 
   void operator()(const auto&... values) { (Put(values), ...); }
 
+  // Must come last.
+  void Flush() {
+    out_.append(numbers_.data(), end_ - numbers_.data());
+    end_ = numbers_.data();
+  }
+
  private:
-  void Put(Number auto number) { PutVarint(out_, static_cast<uint64_t>(number)); }
+  [[gnu::always_inline]] void Put(Number auto number) {
+    if (numbers_.data() + numbers_.size() - end_ < kLongestVarint) Flush();
+    end_ = WriteVarint(end_, static_cast<uint64_t>(number));
+  }
+
   void Put(std::chrono::nanoseconds duration) { Put(duration.count()); }
 
   void Put(Time time) {
@@ -57,7 +70,9 @@ class Encoder {
 
   void Put(const std::string& text) {
     Put(text.size());
-    if (!text.empty()) out_ += text;
+    if (text.empty()) return;
+    Flush();
+    out_ += text;
   }
 
   void Put(const Params& params) {
@@ -91,6 +106,9 @@ class Encoder {
   }
 
   std::string& out_;
+  // On their way to `out_`, which is slow to grow by a byte.
+  std::array<char, 64> numbers_;
+  char* end_ = numbers_.data();
   uint64_t last_ticks_ = 0;
 };
 
@@ -182,11 +200,13 @@ void EncodeSpec(const JobSpec& spec, const Bytes& input, std::string& out) {
   Encoder encoder(out);
   Fields(encoder, spec);
   encoder(input);
+  encoder.Flush();
 }
 
 void EncodeStatus(const JobStatus& status, std::string& out) {
   Encoder encoder(out);
   Fields(encoder, status);
+  encoder.Flush();
 }
 
 JobRecord DecodeJob(JobId id, std::string_view request_id, std::string_view spec,

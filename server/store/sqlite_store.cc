@@ -8,6 +8,7 @@
 #include "server/store/data_folder.h"
 #include "server/store/sqlite/bulk.h"
 #include "server/store/sqlite/database.h"
+#include "server/store/sqlite/daybook.h"
 #include "server/store/sqlite/job_rows.h"
 #include "server/store/sqlite/search.h"
 #include "server/store/sqlite/writer.h"
@@ -59,20 +60,29 @@ class SqliteStore final : public Store {
         lock_(LockDataFolder(data_dir)),
         database_(data_dir),
         blobs_(data_dir),
-        writer_(database_, blobs_),
+        daybook_(data_dir, database_),
+        writer_(database_, daybook_, blobs_),
         readers_(DatabasePath(data_dir)) {}
 
   StoreWriter& writer() override { return writer_; }
 
   std::optional<JobRecord> Get(JobId id) override {
+    if (std::optional<JobRecord> job = daybook_.recent().Find(id)) {
+      job->input = {.size = job->input.size};
+      return job;
+    }
     return readers_.Read([&](Connection& db) { return ReadJob(db, id); });
   }
 
   JobPage List(const JobQuery& query) override {
-    return readers_.Read([&](Connection& db) { return ListJobs(db, query); });
+    const RecentJobs recent = daybook_.recent();
+    JobPage page = readers_.Read([&](Connection& db) { return ListJobs(db, query); });
+    recent.AddTo(page, query);
+    return page;
   }
 
   Bytes ReadInput(JobId id) override {
+    if (std::optional<JobRecord> job = daybook_.recent().Find(id)) return std::move(job->input);
     return readers_.Read([&](Connection& db) {
       Bytes input = RequireJobRow(db, id).input;
       ReadContent(db, id, Role::kInput, input);
@@ -113,11 +123,15 @@ class SqliteStore final : public Store {
     PublishDirectory(directory, [&](const std::filesystem::path& copy) {
       // From before the snapshot, so that every blob which it names is still there to be copied.
       const auto frozen = blobs_.Freeze();
+      const RecentJobs recent = daybook_.recent();
       const std::vector<int64_t> blobs = readers_.Read([&](Connection& db) {
         std::vector<int64_t> named = db.SelectInts("SELECT id FROM blobs");
         Connection target(CreateDatabaseFile(copy));
         target.Execute("PRAGMA journal_mode = OFF");
         db.CopyTo(target);
+        Transaction adding(target);
+        recent.AddTo(target);
+        adding.Commit();
         return named;
       });
       SyncPath(DatabasePath(copy));
@@ -133,6 +147,7 @@ class SqliteStore final : public Store {
   // Before the readers, so that it closes last and is the one to checkpoint.
   Database database_;
   BlobFolder blobs_;
+  Daybook daybook_;
   Writer writer_;
   Readers readers_;
 };

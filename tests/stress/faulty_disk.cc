@@ -53,8 +53,12 @@ class Disk {
     const uint64_t end_block = (end + kDiskBlock - 1) / kDiskBlock;
     const uint64_t from = first_block * kDiskBlock;
     std::string old(std::max(std::min(end_block * kDiskBlock, size), from) - from, '\0');
+    // A direct read would need aligned memory.
+    const int flags = fcntl(fd, F_GETFL);
+    fcntl(fd, F_SETFL, flags & ~O_DIRECT);
     // Fails for a file opened only to write, which in the daemon is always a new one.
     if (pread(fd, old.data(), old.size(), from) < 0) old.clear();
+    fcntl(fd, F_SETFL, flags);
     Log(event, fd, old, first_block, end_block);
     return call();
   }

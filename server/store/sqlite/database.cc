@@ -38,13 +38,13 @@ Database::Database(const std::filesystem::path& data_dir)
       restart_at_(kOvergrownLog * checkpoint_at_) {
   // Closing a database that is refused must not fold its log into it.
   sqlite3_db_config(db_.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, int{had_log_}, nullptr);
-  const bool has_schema = HasSchema(db_);
+  const int64_t version = FormatVersion(db_);
   sqlite3_db_config(db_.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
   // With the log left in place, a start on a full disk has nothing to create.
   int persist = 1;
   sqlite3_file_control(db_.handle(), "main", SQLITE_FCNTL_PERSIST_WAL, &persist);
 
-  if (!has_schema) {
+  if (version == 0) {
     db_.Execute(
         fmt::format("PRAGMA page_size = {}; PRAGMA auto_vacuum = INCREMENTAL", kPageSize).c_str());
   }
@@ -67,7 +67,7 @@ Database::Database(const std::filesystem::path& data_dir)
   reserve_.emplace(data_dir);
   // The last process may have died between a failed sync and its repair.
   Checkpoint(SQLITE_CHECKPOINT_RESTART);
-  if (!has_schema) Write({}, [&] { CreateSchema(db_); });
+  if (version < kFormatVersion) Write({}, [&] { Upgrade(db_, version); });
   SyncPath(data_dir);
 }
 
@@ -85,20 +85,30 @@ void Database::Write(WriteOptions options, FunctionRef<void()> body) {
   }
 }
 
-void Database::TryWrite(bool sync, FunctionRef<void()> body) {
+void Database::Draft(FunctionRef<void()> body) {
+  std::unique_ptr<Transaction> transaction = Begin(/*sync=*/true);
+  body();
+  draft_ = std::move(transaction);
+}
+
+std::unique_ptr<Transaction> Database::Begin(bool sync) {
+  if (draft_) return std::move(draft_);
   if (syncing_ != sync) {
     db_.Execute(sync ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
     syncing_ = sync;
   }
   if (log_unsound_ && !Checkpoint(SQLITE_CHECKPOINT_RESTART)) db_.ThrowLastError();
   log_unsound_ = false;
+  return std::make_unique<Transaction>(db_);
+}
 
-  Transaction transaction(db_);
+void Database::TryWrite(bool sync, FunctionRef<void()> body) {
+  const std::unique_ptr<Transaction> transaction = Begin(sync);
   const int64_t changes_before = sqlite3_total_changes64(db_.handle());
   body();
   const bool changed = sqlite3_total_changes64(db_.handle()) != changes_before;
   try {
-    transaction.Commit();
+    transaction->Commit();
   } catch (const Refusal&) {
     NoteFailure();
     throw;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 
 #include "cleave/base/function_ref.h"
@@ -39,6 +40,9 @@ class Database {
 
   // Runs `body` in a transaction, and again from the start if the disk was full and room was made.
   void Write(WriteOptions options, FunctionRef<void()> body);
+  // Runs `body` in a transaction that stays open. The next Draft carries on with it, and so does
+  // the next Write, which must be synced. If either throws, all of it is rolled back.
+  void Draft(FunctionRef<void()> body);
 
   // True from a failed sync to the next synced write. A restart might yet find the failed write in
   // the log, so the files that it refers to must stay.
@@ -51,6 +55,8 @@ class Database {
   void Rest();
 
  private:
+  // The draft, or else a new transaction.
+  std::unique_ptr<Transaction> Begin(bool sync);
   void TryWrite(bool sync, FunctionRef<void()> body);
   // A checkpoint that fails loses nothing, and the next one takes up its work.
   bool Checkpoint(int mode);
@@ -59,6 +65,7 @@ class Database {
 
   const bool had_log_;
   Connection db_;
+  std::unique_ptr<Transaction> draft_;
   std::optional<Reserve> reserve_;
   std::optional<bool> syncing_;
   int64_t changes_at_rest_ = 0;

@@ -1,7 +1,6 @@
 #include "server/store/sqlite/job_rows.h"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 #include <string>
 
@@ -26,57 +25,33 @@ const char* InsertSql() {
   return sql.c_str();
 }
 
-// Inserts from the front of `jobs`, kRows at a time, until fewer are left.
+// Inserts from the front of `rows`, kRows at a time, until fewer are left.
 template <size_t kRows>
-void InsertInGroups(Connection& db, std::span<const JobRecord* const>& jobs,
-                    std::vector<JobId>& taken) {
-  std::string encoded;
-  for (; jobs.size() >= kRows; jobs = jobs.subspan(kRows)) {
-    // Binding waits until `encoded` has stopped moving.
-    std::array<size_t, 2 * kRows + 1> ends{};
-    encoded.clear();
-    for (size_t row = 0; row < kRows; ++row) {
-      EncodeSpec(*jobs[row]->spec, jobs[row]->input, encoded);
-      ends[2 * row + 1] = encoded.size();
-      EncodeStatus(jobs[row]->status, encoded);
-      ends[2 * row + 2] = encoded.size();
-    }
-    const auto piece = [&](size_t index) {
-      return std::string_view(encoded).substr(ends[index], ends[index + 1] - ends[index]);
-    };
-
+void InsertInGroups(Connection& db, std::span<const JobRow>& rows, std::vector<JobId>& taken) {
+  for (; rows.size() >= kRows; rows = rows.subspan(kRows)) {
     Query insert = db.Select(InsertSql<kRows>());
-    for (size_t row = 0; row < kRows; ++row) {
-      const JobRecord& job = *jobs[row];
-      insert.Bind(job.id);
-      insert.Bind(job.status.state);
-      insert.Bind(job.status.end_time);
-      job.spec->request_id.empty() ? insert.Bind(std::nullopt) : insert.Bind(job.spec->request_id);
-      insert.Bind(piece(2 * row));
-      insert.Bind(piece(2 * row + 1));
+    for (const JobRow& row : rows.first(kRows)) {
+      insert.Bind(row.id);
+      insert.Bind(row.state);
+      insert.Bind(row.end_time);
+      row.request_id.empty() ? insert.Bind(std::nullopt) : insert.Bind(row.request_id);
+      insert.Bind(row.spec);
+      insert.Bind(row.status);
     }
     if (db.Run(std::move(insert)) == kRows) continue;
-    for (const JobRecord* job : jobs.first(kRows)) {
-      if (!db.SelectInt("SELECT 1 FROM jobs WHERE id = ?", job->id)) taken.push_back(job->id);
+    for (const JobRow& row : rows.first(kRows)) {
+      if (!db.SelectInt("SELECT 1 FROM jobs WHERE id = ?", row.id)) taken.push_back(row.id);
     }
   }
 }
 
 }  // namespace
 
-std::vector<JobId> InsertJobs(Connection& db, std::span<const JobWrite> writes) {
-  std::vector<const JobRecord*> jobs;
-  jobs.reserve(writes.size());
-  for (const JobWrite& write : writes) {
-    if (write.is_new) jobs.push_back(&write.record);
-  }
-  // A row that goes at the end of the table needs no search, and leaves its page full.
-  const auto id_of = [](const JobRecord* job) { return job->id; };
-  if (!std::ranges::is_sorted(jobs, {}, id_of)) std::ranges::sort(jobs, {}, id_of);
-
+std::vector<JobId> InsertJobs(Connection& db, const Sheet& sheet) {
   std::vector<JobId> taken;
-  std::span<const JobRecord* const> rest = jobs;
+  std::span<const JobRow> rest = sheet.rows();
   InsertInGroups<kRowsAtOnce>(db, rest, taken);
+  InsertInGroups<kRowsAtOnce / 8>(db, rest, taken);
   InsertInGroups<1>(db, rest, taken);
   return taken;
 }
@@ -114,8 +89,8 @@ JobRecord RequireJobRow(Connection& db, JobId id) {
   return std::move(*job);
 }
 
-std::vector<std::optional<JobRecord>> FindRequests(Connection& db,
-                                                   std::span<const std::string_view> request_ids) {
+void FindRequests(Connection& db, std::span<const std::string_view> request_ids,
+                  FunctionRef<void(size_t index, JobId job)> found) {
   std::vector<size_t> order(request_ids.size());
   std::iota(order.begin(), order.end(), 0);
   if (!std::ranges::is_sorted(request_ids)) {
@@ -124,7 +99,6 @@ std::vector<std::optional<JobRecord>> FindRequests(Connection& db,
 
   // A merge with the index: one search rules out every wanted id below the stored one that it
   // finds, which for a client that counts upwards is all of its ids.
-  std::vector<std::optional<JobRecord>> found(request_ids.size());
   std::string stored;
   JobId stored_job = 0;
   for (const size_t index : order) {
@@ -137,9 +111,8 @@ std::vector<std::optional<JobRecord>> FindRequests(Connection& db,
       stored = next.Blob(0);
       stored_job = next.Int(1);
     }
-    if (stored == wanted) found[index] = ReadJob(db, stored_job);
+    if (stored == wanted) found(index, stored_job);
   }
-  return found;
 }
 
 }  // namespace cleave::sqlite

@@ -6,13 +6,14 @@
 #include <string_view>
 #include <vector>
 
-#include "server/jobs/store.h"
+#include "cleave/base/function_ref.h"
 #include "server/store/sqlite/connection.h"
+#include "server/store/sqlite/sheet.h"
 
 namespace cleave::sqlite {
 
-// Adds the rows of the new jobs among `writes`. Returns, sorted, those whose request id is taken.
-std::vector<JobId> InsertJobs(Connection& db, std::span<const JobWrite> writes);
+// Returns, sorted, the jobs that it left out because their request ids are taken.
+std::vector<JobId> InsertJobs(Connection& db, const Sheet& sheet);
 void UpdateJob(Connection& db, const JobRecord& job);
 
 // With only those bytes that the row itself holds.
@@ -22,8 +23,8 @@ std::optional<JobRecord> ReadJob(Connection& db, JobId id);
 // Throws kNotFound.
 JobRecord RequireJobRow(Connection& db, JobId id);
 
-// As StoreWriter::FindRequests.
-std::vector<std::optional<JobRecord>> FindRequests(Connection& db,
-                                                   std::span<const std::string_view> request_ids);
+// Calls `found` for each of the request ids that a job has.
+void FindRequests(Connection& db, std::span<const std::string_view> request_ids,
+                  FunctionRef<void(size_t index, JobId job)> found);
 
 }  // namespace cleave::sqlite

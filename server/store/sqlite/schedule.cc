@@ -113,6 +113,18 @@ std::vector<JobId> DueJobs(Connection& db, Time now, size_t limit) {
       limit);
 }
 
+bool AnyDue(Connection& db, Time now) {
+  return db
+      .SelectInt(R"sql(
+    SELECT 1 FROM unfinished INDEXED BY due_jobs
+    WHERE held = 0 AND state <> 1 AND due > 0 AND due <= ?
+    UNION ALL
+    SELECT 1 FROM unfinished INDEXED BY due_jobs
+    WHERE held = 0 AND state <> 1 AND due = 0 AND blockers = 0)sql",
+                 now)
+      .has_value();
+}
+
 void Unpark(Connection& db) {
   db.Run(
       "UPDATE OR FAIL unfinished INDEXED BY due_jobs SET due = 0 "

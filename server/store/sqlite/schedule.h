@@ -25,6 +25,8 @@ std::optional<JobRecord> Take(Connection& db, JobId id);
 // These choose the jobs for the claims of StoreWriter.
 std::vector<JobId> FrontOfBacklog(Connection& db, const ClaimRequest& request);
 std::vector<JobId> DueJobs(Connection& db, Time now, size_t limit);
+// Whether DueJobs has anything to do. Unlike that, this only reads.
+bool AnyDue(Connection& db, Time now);
 
 // As in StoreWriter.
 void Unpark(Connection& db);

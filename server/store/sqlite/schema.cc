@@ -1,5 +1,7 @@
 #include "server/store/sqlite/schema.h"
 
+#include <array>
+#include <span>
 #include <stdexcept>
 
 #include <fmt/format.h>
@@ -9,7 +11,6 @@ namespace {
 
 // "CLVE"
 constexpr int64_t kApplicationId = 0x434c5645;
-constexpr int64_t kFormatVersion = 1;
 
 // The SQL in this folder spells states as numbers, since a partial index needs a literal.
 static_assert(State::kWaiting == State{0} && State::kQueued == State{1} &&
@@ -94,9 +95,16 @@ CREATE TRIGGER blob_removed AFTER DELETE ON blobs BEGIN
 END;
 )sql";
 
+// What takes a database from each version to the next.
+constexpr std::array<const char*, kFormatVersion> kUpgrades = {
+    kTables,
+    // See daybook_file.h.
+    "ALTER TABLE totals ADD COLUMN seal INTEGER DEFAULT 0",
+};
+
 }  // namespace
 
-bool HasSchema(Connection& db) {
+int64_t FormatVersion(Connection& db) {
   const int64_t application = *db.SelectInt("PRAGMA application_id");
   const int64_t version = *db.SelectInt("PRAGMA user_version");
   if (version > kFormatVersion && application == kApplicationId) {
@@ -105,15 +113,15 @@ bool HasSchema(Connection& db) {
                     "cleaved, or restore a backup made before the upgrade",
                     version, kFormatVersion));
   }
-  if (!db.SelectInt("SELECT 1 FROM sqlite_schema")) return false;
-  if (application != kApplicationId) {
+  if (!db.SelectInt("SELECT 1 FROM sqlite_schema")) return 0;
+  if (application != kApplicationId || version < 1) {
     throw std::runtime_error("cleave.db in the data folder is another program's database");
   }
-  return true;
+  return version;
 }
 
-void CreateSchema(Connection& db) {
-  db.Execute(kTables);
+void Upgrade(Connection& db, int64_t version) {
+  for (const char* script : std::span(kUpgrades).subspan(version)) db.Execute(script);
   db.Execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId,
                          kFormatVersion)
                  .c_str());

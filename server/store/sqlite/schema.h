@@ -14,11 +14,13 @@ constexpr int64_t BlockOf(JobId id) { return id / kBlockSize; }
 constexpr JobId FirstOf(int64_t block) { return block * kBlockSize; }
 constexpr JobId LastOf(int64_t block) { return FirstOf(block) + (kBlockSize - 1); }
 
-// Whether the database has its tables. Throws, having written nothing, if it is not one that this
-// release can use.
-bool HasSchema(Connection& db);
+inline constexpr int64_t kFormatVersion = 2;
 
-// Within a transaction.
-void CreateSchema(Connection& db);
+// 0 for a database without tables. Throws, having written nothing, if it is not one that this
+// release can use.
+int64_t FormatVersion(Connection& db);
+
+// From that version to the current one, within a transaction.
+void Upgrade(Connection& db, int64_t version);
 
 }  // namespace cleave::sqlite

@@ -77,9 +77,9 @@ bool ScanBlock(Connection& db, const JobQuery& query, JobId top, std::vector<Job
 }  // namespace
 
 void TermWriter::Add(const JobWrite& write) {
-  const JobWrite* previous = std::exchange(previous_, &write);
-  if (previous != nullptr && SameTerms(*previous, write)) return;
+  if (previous_.record.spec && SameTerms(previous_, write)) return;
   const JobRecord& job = write.record;
+  previous_ = {{.id = job.id, .spec = job.spec, .status = {job.status.state}}, write.is_new};
   const auto add = [&](int64_t term) { terms_.emplace_back(term, BlockOf(job.id)); };
   if (write.is_new) ForEachTerm(*job.spec, add);
   if (IsFinal(job.status.state)) add(StateTerm(job.status.state));

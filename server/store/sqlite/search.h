@@ -10,7 +10,7 @@
 
 namespace cleave::sqlite {
 
-// Gathers the terms of one commit, most of which repeat.
+// Gathers the terms of one transaction, most of which repeat.
 class TermWriter {
  public:
   void Add(const JobWrite& write);
@@ -19,7 +19,8 @@ class TermWriter {
  private:
   // Hash and block.
   std::vector<std::pair<int64_t, int64_t>> terms_;
-  const JobWrite* previous_ = nullptr;
+  // The last write that added any, with just what its terms come from.
+  JobWrite previous_;
 };
 
 // As Store::List, within a transaction.

@@ -11,17 +11,13 @@
 
 namespace cleave::sqlite {
 
-Writer::Writer(Database& database, BlobFolder& blobs)
+Writer::Writer(Database& database, Daybook& daybook, BlobFolder& blobs)
     : database_(database),
+      daybook_(daybook),
       db_(database.connection()),
       blobs_(blobs),
       last_id_(db_.SelectInt("SELECT last_id FROM totals").value()) {
-  // Synced even if nothing was held: the log may end in a commit that a killed process never got to
-  // sync, and nothing may be reported from it until it is.
-  database_.Write({}, [&] {
-    ReleaseAll(db_);
-    db_.Run("UPDATE totals SET commits = commits + 1");
-  });
+  daybook_.Write({.sync = false}, [&] { ReleaseAll(db_); });
 }
 
 std::vector<JobId> Writer::ReserveIds(size_t count) {
@@ -33,17 +29,20 @@ std::vector<JobId> Writer::ReserveIds(size_t count) {
 
 std::vector<std::optional<JobRecord>> Writer::FindRequests(
     std::span<const std::string_view> request_ids) {
-  Transaction snapshot(db_);
-  auto found = sqlite::FindRequests(db_, request_ids);
-  snapshot.Commit();
+  std::vector<std::optional<JobRecord>> found(request_ids.size());
+  daybook_.Read([&] {
+    sqlite::FindRequests(db_, request_ids,
+                         [&](size_t index, JobId job) { found[index] = ReadJob(db_, job); });
+  });
   return found;
 }
 
 std::vector<JobId> Writer::Commit(std::span<const JobWrite> writes) {
+  if (daybook_.TryCommit(writes)) return {};
   std::vector<bool> applied;
   // An empty commit is how the engine learns that it can go back to the jobs that it has accepted.
   const bool only_new_jobs = !writes.empty() && std::ranges::all_of(writes, &JobWrite::is_new);
-  database_.Write({.use_reserve = !only_new_jobs}, [&] { applied = Apply(writes); });
+  daybook_.Write({.use_reserve = !only_new_jobs}, [&] { applied = Apply(writes); });
 
   std::vector<JobId> skipped;
   for (size_t i = 0; i < writes.size(); ++i) {
@@ -56,7 +55,7 @@ std::vector<JobId> Writer::Commit(std::span<const JobWrite> writes) {
 }
 
 std::vector<bool> Writer::Apply(std::span<const JobWrite> writes) {
-  const std::vector<JobId> taken = InsertJobs(db_, writes);
+  const std::vector<JobId> taken = InsertJobs(db_, Sheet(writes));
   std::vector<bool> applied(writes.size());
   TermWriter terms;
   ExpiryWriter expiry;
@@ -80,7 +79,7 @@ std::vector<bool> Writer::Apply(std::span<const JobWrite> writes) {
 
 std::vector<JobRecord> Writer::TakeAll(FunctionRef<std::vector<JobId>()> choose) {
   std::vector<JobRecord> jobs;
-  database_.Write({.sync = false}, [&] {
+  daybook_.Write({.sync = false}, [&] {
     jobs.clear();
     for (const JobId id : choose()) jobs.push_back(Take(db_, id).value());
   });
@@ -92,36 +91,52 @@ std::vector<JobRecord> Writer::Claim(const ClaimRequest& request) {
 }
 
 std::vector<JobRecord> Writer::ClaimDue(Time now, size_t limit) {
+  // The engine asks after every commit, and an empty claim should not post the daybook.
+  bool any = false;
+  daybook_.Read([&] { any = AnyDue(db_, now); });
+  if (!any) return {};
   return TakeAll([&] { return DueJobs(db_, now, limit); });
 }
 
 std::optional<JobRecord> Writer::Seize(JobId id) {
   std::optional<JobRecord> job;
-  database_.Write({.sync = false}, [&] { job = Take(db_, id); });
+  daybook_.Write({.sync = false}, [&] { job = Take(db_, id); });
   return job;
 }
 
 void Writer::Unpark() {
-  database_.Write({.sync = false}, [&] { sqlite::Unpark(db_); });
+  daybook_.Write({.sync = false}, [&] { sqlite::Unpark(db_); });
 }
 
-std::vector<Backlog> Writer::Backlogs() { return sqlite::Backlogs(db_); }
+std::vector<Backlog> Writer::Backlogs() {
+  std::vector<Backlog> backlogs;
+  daybook_.Read([&] { backlogs = sqlite::Backlogs(db_); });
+  return backlogs;
+}
 
-void Writer::Delete(JobId id) { DeleteJob(database_, blobs_, id); }
+void Writer::Delete(JobId id) {
+  daybook_.Post();
+  DeleteJob(database_, blobs_, id);
+}
 
-bool Writer::Tidy(Time cutoff) { return sqlite::Tidy(database_, blobs_, cutoff); }
+bool Writer::Tidy(Time cutoff) {
+  daybook_.Post();
+  return sqlite::Tidy(database_, blobs_, cutoff);
+}
 
 void Writer::SetPaused(std::string_view pool, bool paused) {
-  database_.Write({}, [&] {
+  daybook_.Write({}, [&] {
     db_.Run(paused ? "REPLACE INTO paused VALUES (?)" : "DELETE FROM paused WHERE pool = ?", pool);
   });
 }
 
 std::vector<std::string> Writer::PausedPools() {
   std::vector<std::string> pools;
-  for (Query row = db_.Select("SELECT pool FROM paused"); row.Next();) {
-    pools.emplace_back(row.Blob(0));
-  }
+  daybook_.Read([&] {
+    for (Query row = db_.Select("SELECT pool FROM paused"); row.Next();) {
+      pools.emplace_back(row.Blob(0));
+    }
+  });
   return pools;
 }
 

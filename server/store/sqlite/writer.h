@@ -5,7 +5,7 @@
 #include "cleave/base/function_ref.h"
 #include "server/jobs/store.h"
 #include "server/store/blob_folder.h"
-#include "server/store/sqlite/database.h"
+#include "server/store/sqlite/daybook.h"
 
 namespace cleave::sqlite {
 
@@ -13,7 +13,7 @@ namespace cleave::sqlite {
 // is held when it starts has lost its holder.
 class Writer final : public StoreWriter {
  public:
-  Writer(Database& database, BlobFolder& blobs);
+  Writer(Database& database, Daybook& daybook, BlobFolder& blobs);
 
   std::vector<JobId> ReserveIds(size_t count) override;
   std::vector<std::optional<JobRecord>> FindRequests(
@@ -35,6 +35,7 @@ class Writer final : public StoreWriter {
   std::vector<JobRecord> TakeAll(FunctionRef<std::vector<JobId>()> choose);
 
   Database& database_;
+  Daybook& daybook_;
   Connection& db_;
   BlobFolder& blobs_;
   JobId last_id_;
