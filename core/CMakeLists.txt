@@ -4,6 +4,7 @@ add_library(
   cleave/base/futex.cc
   cleave/base/thread.cc
   cleave/base/timer.cc
+  cleave/base/vigil.cc
   cleave/executor/crew.cc
   cleave/executor/options.cc
   cleave/executor/thread_pool_executor.cc

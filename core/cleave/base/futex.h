@@ -24,6 +24,12 @@ class Parker {
   // Consumes an Unpark, waiting for one if need be. False if the deadline came first.
   bool Park(Deadline deadline = kNever);
 
+  // The same without waiting.
+  bool TryPark() {
+    return state_.load(std::memory_order_relaxed) == kNotified &&
+           state_.exchange(kEmpty, std::memory_order_acquire) == kNotified;
+  }
+
   void Unpark() {
     if (state_.exchange(kNotified, std::memory_order_release) == kParked) FutexWakeAll(&state_);
   }

@@ -1,5 +1,9 @@
 #include "cleave/base/thread.h"
 
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <memory>
 #include <system_error>
 
@@ -10,14 +14,37 @@ namespace {
 
 constexpr size_t kMaxThreadName = 15;
 
+// A new thread inherits this from the one that starts it.
+thread_local bool is_responsive = false;
+
 struct ThreadStart {
   std::string name;
   std::function<void()> body;
+  bool responsive;
+  bool inherits_responsive = is_responsive;
 };
+
+// Asks for the shortest time slice, or for the usual one. A kernel that refuses changes nothing.
+void SetResponsive(bool responsive) {
+  // The kernel's struct sched_attr, whose header clashes with the C library's.
+  struct {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t runtime_ns, deadline_ns, period_ns;
+  } attributes{};
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
+  if (attributes.policy != SCHED_OTHER) return;
+  attributes.runtime_ns = responsive ? 100'000 : 0;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
 
 void* ThreadMain(void* argument) noexcept {
   const std::unique_ptr<ThreadStart> start(static_cast<ThreadStart*>(argument));
   if (!start->name.empty()) pthread_setname_np(pthread_self(), start->name.c_str());
+  is_responsive = start->responsive;
+  if (is_responsive != start->inherits_responsive) SetResponsive(is_responsive);
   start->body();
   return nullptr;
 }
@@ -37,7 +64,7 @@ internal::StackBounds ReadStackBounds() {
 
 Thread::Thread(const ThreadOptions& options, std::function<void()> body) {
   auto start = std::make_unique<ThreadStart>(
-      ThreadStart{options.name.substr(0, kMaxThreadName), std::move(body)});
+      ThreadStart{options.name.substr(0, kMaxThreadName), std::move(body), options.responsive});
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_t handle{};

@@ -17,6 +17,9 @@ inline constexpr size_t kDefaultStackSize = size_t{8} << 20;
 struct ThreadOptions {
   std::string name;  // Linux keeps the first 15 bytes.
   size_t stack_size = kDefaultStackSize;
+  // For a thread that others wait on, and that works in short bursts. From Linux 6.12, it then need
+  // not wait behind one that computes. Its share of the CPU stays the same.
+  bool responsive = false;
 };
 
 // Joined when destroyed or assigned to.

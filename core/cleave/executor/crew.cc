@@ -1,9 +1,9 @@
 #include "cleave/executor/crew.h"
 
 #include <algorithm>
-#include <thread>
 #include <utility>
 
+#include "cleave/base/vigil.h"
 #include "cleave/executor/run_task.h"
 
 namespace cleave::internal {
@@ -23,28 +23,29 @@ constexpr uint64_t kSaturatingTasks = 8;
 constexpr Duration kQuickTask = microseconds(2);
 constexpr Duration kWatchTime = microseconds(500);
 constexpr uint64_t kFlowingTasks = 32;  // In that time.
+constexpr size_t kBurstTasks = 8;
 
-// A lone task soon after the one before suggests a caller who waits for each result before it sends
-// the next. Waking a thread would be most of that round trip, so the thread waits one out.
-Duration SpinTimeAfter(size_t tasks, Duration waited) {
-  constexpr Duration kRoundTrip = microseconds(120);
-  if (tasks != 1 || waited > kRoundTrip) return kSpinTime;
-  return std::clamp(2 * waited, kSpinTime, kRoundTrip);
-}
+// A thread's last stretch of work.
+struct Stretch {
+  // Before it.
+  Duration waited = kForever;
+  size_t tasks = 0;
+  Duration busy{};
 
-// The caller whose round trip is being waited out may need this very CPU. But a thread that
-// computes would keep it for a whole time slice, whereas a sleeper that is woken goes first. So
-// once that has happened, this returns false for a while.
-bool ShareCpu() {
-  constexpr Duration kTimeSlice = std::chrono::milliseconds(1);
-  static std::atomic<Deadline> crowded_until;
-  const Deadline before = Clock::now();
-  if (before < crowded_until.load(std::memory_order_relaxed)) return false;
-  std::this_thread::yield();
-  if (Clock::now() - before > kTimeSlice) {
-    crowded_until.store(DeadlineAfter(100 * kTimeSlice), std::memory_order_relaxed);
+  // Quick tasks that came all at once, and not soon after those before.
+  bool is_burst() const {
+    return tasks >= kBurstTasks && busy < tasks * kQuickTask && waited > kSpinTime;
   }
-  return true;
+};
+
+Duration SpinTimeAfter(const Stretch& stretch) {
+  // The next burst takes a while to make, perhaps on this CPU.
+  if (stretch.is_burst()) return {};
+  // A lone task soon after the one before suggests a caller who waits for each result before it
+  // sends the next. Waking a thread would be most of that round trip, so the thread waits one out.
+  constexpr Duration kRoundTrip = microseconds(120);
+  if (stretch.tasks != 1 || stretch.waited > kRoundTrip) return kSpinTime;
+  return std::clamp(2 * stretch.waited, kSpinTime, kRoundTrip);
 }
 
 void SpinFor(Duration time) {
@@ -122,25 +123,26 @@ void Crew::Close(std::unique_lock<Mutex>& lock) {
 
 void Crew::Main(Hands::iterator self) {
   Task task = std::move(self->first);
-  Duration waited = kForever;
+  Stretch stretch;
   Deadline busy_since = Clock::now();
   do {
     if (task) self->busy.Start(busy_since);
-    size_t tasks = 0;
-    for (; task; ++tasks) {
+    for (; task; ++stretch.tasks) {
       RunTask(std::move(task), options_.hooks);
       task = queue_.Finish(!oversized());
     }
     const Deadline idle_since = Clock::now();
-    if (tasks > 0) self->busy.Stop(idle_since);
-    task = AwaitTask(self, idle_since, SpinTimeAfter(tasks, waited));
+    if (stretch.tasks > 0) self->busy.Stop(idle_since);
+    stretch.busy = idle_since - busy_since;
+    task = AwaitTask(self, idle_since, SpinTimeAfter(stretch), stretch.is_burst());
     busy_since = Clock::now();
-    waited = busy_since - idle_since;
+    stretch = {.waited = busy_since - idle_since};
   } while (task);
 }
 
 // Empty once the thread has retired.
-Task Crew::AwaitTask(Hands::iterator self, Deadline idle_since, Duration spin_time) {
+Task Crew::AwaitTask(Hands::iterator self, Deadline idle_since, Duration spin_time,
+                     bool after_burst) {
   searching_.fetch_add(1);
   while (true) {
     bool needless = false;
@@ -156,7 +158,10 @@ Task Crew::AwaitTask(Hands::iterator self, Deadline idle_since, Duration spin_ti
       Retire(self, lock);
       return {};
     }
-    if (needless && !watcher_ && !closed_) {
+    // Otherwise each burst would wake a second thread, only for that to find itself needless.
+    const bool spare = std::exchange(after_burst, false) && !work && !sleepers_.empty() &&
+                       queue_.running() + 1 >= enough_for_quick_tasks_;
+    if ((needless || spare) && !watcher_ && !closed_) {
       Watch(*self, lock);
     } else if (work && ((last && !(needless && watcher_)) || leaving_time <= Clock::now())) {
       searching_.fetch_add(1);

@@ -100,7 +100,7 @@ class Crew {
   using Hands = std::list<Hand>;
 
   void Main(Hands::iterator self);
-  Task AwaitTask(Hands::iterator self, Deadline idle_since, Duration spin_time);
+  Task AwaitTask(Hands::iterator self, Deadline idle_since, Duration spin_time, bool after_burst);
   // Sets `needless` if it gives up because others keep up.
   Task Search(Duration spin_time, bool& needless);
   bool OthersKeepUp() const;

@@ -68,6 +68,12 @@ size_t ThreadPoolExecutor::TryExecuteAll(std::span<Task> tasks, int priority) {
   return admitted;
 }
 
+void ThreadPoolExecutor::ExpectTasks() {
+  Wakeup wakeup;
+  const std::lock_guard lock(crew_.mutex());
+  crew_.Notify(wakeup);
+}
+
 bool ThreadPoolExecutor::Execute(Task task, int priority) {
   return TryExecute(task, priority) || Reject(task, priority);
 }

@@ -10,8 +10,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <utility>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "cleave/base/function_ref.h"
@@ -86,6 +86,9 @@ class ThreadPoolExecutor final : public Executor {
   bool TryExecute(Task& task, int priority = 0);
   // The same for each in turn, under one lock, until one is not admitted. Returns how many were.
   size_t TryExecuteAll(std::span<Task> tasks, int priority = 0);
+
+  // Wakes a thread for tasks that another is about to admit, and spares that one the system call.
+  void ExpectTasks();
 
   // Removes the oldest queued task; from a priority queue, the oldest of the least urgent. Spares
   // those that idle threads are on their way to. Empty if there is none.
