@@ -39,11 +39,21 @@ std::string_view Advice(Transport transport) {
          "CLEAVE_ACCESS";
 }
 
+// In base 64, with the digits in the order that they sort in. An id is stored twice with each job.
+void AppendDigits(std::string& id, uint64_t number, int digits) {
+  constexpr std::string_view kDigits =
+      ".0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz";
+  while (digits-- > 0) id += kDigits[number >> (6 * digits) & 63];
+}
+
 // Ids that rise with time land on few pages of the store's index, whichever client makes them.
 std::string NewRequestPrefix() {
   std::random_device random;
   const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-  return fmt::format("{:08x}{:08x}{:08x}-", now.time_since_epoch().count(), random(), random());
+  std::string prefix;
+  AppendDigits(prefix, now.time_since_epoch().count(), 6);
+  AppendDigits(prefix, std::uniform_int_distribution<uint64_t>()(random), 10);
+  return prefix;
 }
 
 }  // namespace
@@ -135,10 +145,8 @@ Unavailable Connection::Lost() const {
 }
 
 void Connection::NewRequestId(std::string& id) {
-  constexpr int kDigits = 11;
   id = request_prefix_;
-  const uint64_t number = requests_.fetch_add(1, std::memory_order_relaxed);
-  for (int digit = kDigits; digit-- > 0;) id += "0123456789abcdef"[number >> (4 * digit) & 0xf];
+  AppendDigits(id, requests_.fetch_add(1, std::memory_order_relaxed), 7);
 }
 
 void Connection::Identify(v1::JobSpec& spec) {

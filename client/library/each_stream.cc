@@ -28,11 +28,16 @@ void EachStream::Report(uint64_t index, auto get) const {
 
 void EachStream::Receive(std::span<const Answer> answers) {
   for (const Answer& answer : answers) {
-    Report(answer.ticket, [&] {
-      if (answer.error) std::rethrow_exception(answer.error);
-      const OutcomeView& outcome = *answer.outcome;
-      return outcome.lacks_output() ? large_.with_output(outcome.ToResult()) : outcome.ToResult();
-    });
+    if (answer.error) {
+      Report(answer.ticket, [&]() -> Result { std::rethrow_exception(answer.error); });
+      continue;
+    }
+    Result result = answer.outcome->ToResult();
+    if (answer.outcome->lacks_output()) {
+      Report(answer.ticket, [&] { return large_.with_output(std::move(result)); });
+    } else if (observer_.on_result) {
+      observer_.on_result(answer.ticket, result);
+    }
   }
   Refill();
 }

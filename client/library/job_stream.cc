@@ -6,6 +6,7 @@
 #include <grpcpp/generic/generic_stub.h>
 
 #include "cleave/base/scope_exit.h"
+#include "cleave/base/vigil.h"
 #include "client/library/refusal.h"
 
 namespace cleave::client {
@@ -138,13 +139,19 @@ grpc::Status JobStream::Converse(grpc::ClientContext& context, Node& node) {
   stream->StartCall(&writing_);
   stream->Read(&response, &response);
 
+  const auto sleep = [&] { events.Next(&event, &ok); };
+  const auto poll = [&] {
+    return events.AsyncNext(&event, &ok, gpr_inf_past(GPR_CLOCK_MONOTONIC)) ==
+           grpc::CompletionQueue::GOT_EVENT;
+  };
+  internal::Vigil vigil;
   for (bool reading = true; reading || writing_;) {
+    // Only a crowd of jobs is worth the CPU that polling takes from the program.
+    const bool hurried = crowded_;
     lock.unlock();
-    events.Next(&event, &ok);
-    if (event == &response && ok) {
-      Deliver(response);
-      stream->Read(&response, &response);
-    }
+    hurried ? vigil.Await(internal::kShortWaitForCrowd, poll, sleep) : sleep();
+    const bool received = event == &response && ok;
+    if (received) Deliver(response);
     lock.lock();
     delivering_ = false;
     if (event == &writing_) writing_ = false;
@@ -152,6 +159,11 @@ grpc::Status JobStream::Converse(grpc::ClientContext& context, Node& node) {
     if (!ok) stream_ = nullptr;
     if (ShouldHangUp()) context.TryCancel();
     Flush();
+    if (!received) continue;
+    // Last, because gRPC sends a window update for it, which the next jobs need not wait for.
+    lock.unlock();
+    stream->Read(&response, &response);
+    lock.lock();
   }
   lock.unlock();
 

@@ -33,8 +33,8 @@ struct Options {
   std::chrono::nanoseconds reconnect_timeout = std::chrono::minutes(1);
   // Called when such a wait begins, on the thread that waits.
   std::function<void()> on_outage;
-  // RunAsync and SubmitAsync wait while this many of their futures are incomplete. A call of RunEach
-  // has up to this many jobs under way.
+  // RunAsync and SubmitAsync wait while this many of their futures are incomplete. A call of
+  // RunEach has up to this many jobs under way.
   size_t max_in_flight = 4096;
 };
 
@@ -53,8 +53,8 @@ struct Observer {
   bool unordered = false;
 };
 
-// What to do as the jobs of RunEach end, in no set order. `index` is the place of a job's input, from
-// 0. Both are as Observer's functions.
+// What to do as the jobs of RunEach end, in no set order. `index` is the place of a job's input,
+// from 0. Both are as Observer's functions.
 struct EachObserver {
   // The result may be moved from.
   std::function<void(uint64_t index, Result&)> on_result;
