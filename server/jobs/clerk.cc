@@ -36,7 +36,7 @@ Clerk::Clerk(Services& services, Routing& routing)
       intake_(services, journal_, followers_),
       custody_(services, routing, journal_),
       feeder_(services, routing, custody_) {
-  thread_ = Thread({.name = "clerk"}, [this, first = Round(kAtOnce)] {
+  thread_ = Thread({.name = "clerk", .responsive = true}, [this, first = Round(kAtOnce)] {
     for (Deadline next = first; !stopping_;) next = Round(next);
   });
 }

@@ -1,6 +1,5 @@
 #include "server/jobs/convoy.h"
 
-#include <mutex>
 #include <utility>
 
 #include "server/jobs/route_work.h"
@@ -8,7 +7,6 @@
 namespace cleave {
 namespace {
 
-// Nobody could read its log or its progress.
 class ConvoyWork final : public RouteWork {
  public:
   ConvoyWork(const Services& services, const Route& route, const JobSpec& spec,
@@ -16,58 +14,53 @@ class ConvoyWork final : public RouteWork {
       : RouteWork(services, route, spec, input), stop_(stop) {}
   ~ConvoyWork() { AbandonTasks(); }
 
-  void Log(std::string_view /*text*/) override {}
-  void Advance(uint64_t /*bytes*/) override {}
+  bool advanced() const { return advanced_; }
+  // Whether it used what only a stored job has.
+  bool missed_store() const { return missed_store_; }
+
+  void Log(std::string_view /*text*/) override { missed_store_ = true; }
+  void Advance(uint64_t /*bytes*/) override { advanced_.store(true, std::memory_order_relaxed); }
   std::stop_token stop_token() const override { return stop_.get_token(); }
-  std::string job_id() const override { return ""; }
+  std::string job_id() const override {
+    missed_store_ = true;
+    return "";
+  }
   uint32_t attempt() const override { return 1; }
 
  private:
   const std::stop_source& stop_;
+  std::atomic<bool> advanced_ = false;
+  mutable std::atomic<bool> missed_store_ = false;
 };
 
 }  // namespace
 
-bool Convoy::Suits(const JobSpec& spec, const Route& route) {
-  return spec.ephemeral && !spec.batch && !spec.timeout && !route.timeout &&
+bool Convoy::CanRun(const JobSpec& spec, const Route& route) {
+  return !spec.batch && !spec.has_dependencies() && !spec.timeout && !route.timeout &&
          spec.retries.value_or(route.retries) == 0;
 }
 
-Convoy::Convoy(Services& services, const JobSpec& spec, std::shared_ptr<const Route> route,
-               std::span<const JobView> jobs, std::shared_ptr<Listener> listener)
+Convoy::Convoy(Services& services, JobSpec spec, std::shared_ptr<const Route> route,
+               std::shared_ptr<const PackedJobs> jobs)
     : services_(services),
-      spec_(std::make_shared<const JobSpec>(spec)),
+      spec_(std::move(spec)),
       route_(std::move(route)),
-      listener_(std::move(listener)) {
-  size_t size = 0;
-  for (const JobView& job : jobs) size += job.input.size();
-  inputs_.resize(size);
-  members_.reserve(jobs.size());
-  char* at = inputs_.data();
-  for (const JobView& job : jobs) {
-    members_.push_back({job.tag, {at, job.input.size()}});
-    at += job.input.copy(at, job.input.size());
-  }
-}
+      jobs_(std::move(jobs)) {}
 
 size_t Convoy::Launch() {
   const std::shared_ptr<Convoy> self = shared_from_this();
   std::vector<Task> tasks;
-  tasks.reserve(members_.size());
-  for (size_t job = 0; job < members_.size(); ++job) tasks.emplace_back(ConvoyTask{self, job});
-  const size_t queued = route_->station->pool.executor().TryExecuteAll(tasks, spec_->priority);
-  CountFirst(queued);
+  tasks.reserve(size());
+  for (size_t job = 0; job < size(); ++job) tasks.emplace_back(ConvoyTask{self, job});
+  const size_t queued = route_->station->pool.executor().TryExecuteAll(tasks, spec_.priority);
   // A stop may have looked at the queue too early.
   if (stop_.stop_requested()) EndQueued();
   return queued;
 }
 
 void Convoy::Stop(const Outcome& outcome) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (stop_reason_) return;
-    stop_reason_ = outcome;
-  }
+  if (stopping_.test_and_set()) return;
+  stop_reason_ = outcome;
   stop_.request_stop();
   EndQueued();
 }
@@ -77,8 +70,8 @@ void Convoy::Run(size_t job) {
   if (services_.phase == Phase::kHalting) return EndUnstarted(job, ShutdownOutcome());
   JobRecord record = QueuedRecord(job);
   Begin(record.status);
-  route_->tally.Move(State::kQueued, record.status);
-  Outcome outcome = Attempt(job);
+  OnStart(job, record.status);
+  Outcome outcome = Attempt(job, record.status.progress);
   if (stop_.stop_requested() && Overrides(*stop_reason_, outcome)) outcome = *stop_reason_;
   End(job, record, std::move(outcome));
 }
@@ -88,17 +81,17 @@ void Convoy::EndUnstarted(size_t job, Outcome outcome) {
   End(job, record, std::move(outcome));
 }
 
-JobRecord Convoy::QueuedRecord(size_t job) {
-  // A thread may get to the job before Launch has learnt that it was admitted.
-  CountFirst(job + 1);
-  return {.spec = spec_,
-          .input = {.size = members_[job].input.size()},
+JobRecord Convoy::QueuedRecord(size_t job) const {
+  return {.spec = {std::shared_ptr<void>(), &spec_},
+          .input = {.size = (*jobs_)[job].input.size()},
           .status = {.create_time = create_time_}};
 }
 
-Outcome Convoy::Attempt(size_t job) try {
-  ConvoyWork work(services_, *route_, *spec_, members_[job].input, stop_);
+Outcome Convoy::Attempt(size_t job, Progress& progress) try {
+  ConvoyWork work(services_, *route_, spec_, (*jobs_)[job].input, stop_);
   route_->kind->Run(work);
+  if (work.missed_store() && !spec_.ephemeral) return {Ending::kCancelled};
+  if (work.advanced()) progress.total = work.input().size();
   return {.output = work.TakeOutput()};
 } catch (...) {
   return OutcomeOf(std::current_exception());
@@ -106,21 +99,9 @@ Outcome Convoy::Attempt(size_t job) try {
 
 void Convoy::End(size_t job, JobRecord& record, Outcome outcome) {
   const State from = record.status.state;
-  const bool shutdown = outcome.ending == Ending::kShutdown;
+  const Ending ending = outcome.ending;
   Finalize(record.status, std::move(outcome));
-  route_->tally.Move(from, record.status);
-  const uint64_t tag = members_[job].tag;
-  if (shutdown) return listener_->OnRefusal(tag, ShuttingDown());
-  listener_->OnRecord(tag, record, /*more=*/route_->station->pool.executor().HasQueuedTasks());
-}
-
-void Convoy::CountFirst(size_t jobs) {
-  if (counted_.load(std::memory_order_acquire) >= jobs) return;
-  const std::lock_guard lock(mutex_);
-  const size_t counted = counted_.load(std::memory_order_relaxed);
-  if (counted >= jobs) return;
-  route_->tally.Enter(State::kQueued, jobs - counted);
-  counted_.store(jobs, std::memory_order_release);
+  OnEnd(job, from, record, ending);
 }
 
 void Convoy::EndQueued() {

@@ -1,71 +1,65 @@
-// Ephemeral jobs that came together with one spec, and need only wait their turn, run once and be
-// answered. Making a Job for each would take several times as long as a tiny one runs.
+// Small jobs that came together with one spec, and need only wait their turn and run once. Making a
+// Job for each would take several times as long as a tiny one runs.
 //
-// Each still has its own place in the pool's queue, its own thread and its own counts. Whoever
-// takes a task out of the queue owns that job, so there is no state to lock. For any thread.
+// Each still has its own place in the pool's queue, and its own thread. Whoever takes a task out of
+// the queue owns that job, so there is no state to lock. For any thread.
 #pragma once
 
 #include <atomic>
 #include <memory>
 #include <optional>
-#include <span>
 #include <stop_token>
-#include <string>
-#include <vector>
 
-#include "cleave/base/mutex.h"
 #include "server/jobs/catalog.h"
-#include "server/jobs/listener.h"
 #include "server/jobs/outcome.h"
 #include "server/jobs/services.h"
+#include "server/jobs/submission.h"
 
 namespace cleave {
 
 class Convoy : public std::enable_shared_from_this<Convoy> {
  public:
-  // Whether jobs with this spec can do without a Job.
-  static bool Suits(const JobSpec& spec, const Route& route);
+  static bool CanRun(const JobSpec& spec, const Route& route);
 
-  Convoy(Services& services, const JobSpec& spec, std::shared_ptr<const Route> route,
-         std::span<const JobView> jobs, std::shared_ptr<Listener> listener);
-
-  // Queues jobs, in order, for as long as the pool has room, and returns how many. It is as if the
-  // rest had never been in the convoy. To be called once.
+  // Queues jobs, in order, for as long as the pool has room, and returns how many. The rest are not
+  // heard of again. To be called once.
   size_t Launch();
   // As StopJob, for all of them.
   void Stop(const Outcome& outcome);
 
+  size_t size() const { return jobs_->size(); }
   Time queue_time() const { return create_time_; }
 
   // For the owner of a job.
   void Run(size_t job);
   void EndUnstarted(size_t job, Outcome outcome);
 
- private:
-  struct Member {
-    uint64_t tag;
-    std::string_view input;
-  };
+ protected:
+  Convoy(Services& services, JobSpec spec, std::shared_ptr<const Route> route,
+         std::shared_ptr<const PackedJobs> jobs);
+  ~Convoy() = default;
 
-  JobRecord QueuedRecord(size_t job);
-  Outcome Attempt(size_t job);
+  const Route& route() const { return *route_; }
+  uint64_t tag(size_t job) const { return (*jobs_)[job].tag; }
+
+ private:
+  virtual void OnStart(size_t /*job*/, const JobStatus& /*status*/) {}
+  // The record is final. It only borrows its spec, since sharing would cost a tenth of a tiny job.
+  virtual void OnEnd(size_t job, State from, const JobRecord& record, Ending ending) = 0;
+
+  JobRecord QueuedRecord(size_t job) const;
+  Outcome Attempt(size_t job, Progress& progress);
   void End(size_t job, JobRecord& record, Outcome outcome);
-  void CountFirst(size_t jobs);
   void EndQueued();
 
   Services& services_;
-  const std::shared_ptr<const JobSpec> spec_;
+  const JobSpec spec_;
   const std::shared_ptr<const Route> route_;
-  const std::shared_ptr<Listener> listener_;
+  const std::shared_ptr<const PackedJobs> jobs_;
   const Time create_time_ = Now();
-  std::string inputs_;
-  std::vector<Member> members_;
 
-  // Guards writes to the next two.
-  internal::Mutex mutex_;
-  // How many of the jobs are in the tally.
-  std::atomic<size_t> counted_ = 0;
-  // Set once, before the stop is requested.
+  // Whoever sets the flag gives the reason, and then requests the stop.
+  std::atomic_flag stopping_;
   std::optional<Outcome> stop_reason_;
   std::stop_source stop_;
 };

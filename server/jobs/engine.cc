@@ -7,8 +7,9 @@
 #include <spdlog/spdlog.h>
 
 #include "cleave/base/errors.h"
+#include "server/jobs/bundle.h"
 #include "server/jobs/clerk.h"
-#include "server/jobs/convoy.h"
+#include "server/jobs/ephemeral_convoy.h"
 #include "server/jobs/ephemerals.h"
 #include "server/jobs/request.h"
 #include "server/jobs/results.h"
@@ -18,12 +19,6 @@ namespace {
 
 // How long stopped jobs get to end before a drain gives up on them.
 constexpr auto kHaltTime = std::chrono::seconds(10);
-
-std::string DependencyReason(const JobSpec& spec) {
-  const std::vector<JobId> ids = spec.dependencies();
-  return ids.size() == 1 ? fmt::format("job {}", ids[0])
-                         : fmt::format("job {} and {} more", ids[0], ids.size() - 1);
-}
 
 // Of a batch this is a lower bound: each item is packed behind a length of up to five bytes.
 uint64_t InputSize(const Submission& submission) {
@@ -39,25 +34,6 @@ void CheckReply(const JobSpec& spec, Interest interest) {
   if (spec.batch && interest != Interest::kChanges) {
     RefuseAsInvalid("an ephemeral batch can only be sent with UploadJob, which returns its items");
   }
-}
-
-// Jobs mostly come in runs with one spec, and share it: `latest` is that of the job before.
-JobRecord NewRecord(Submission& submission, const Route& route, Time now,
-                    std::shared_ptr<const JobSpec>& latest) {
-  JobSpec& spec = submission.spec;
-  JobRecord record{.input = std::move(submission.input)};
-  if (!spec.ephemeral && !spec.request_id.empty())
-    spec.fingerprint = Fingerprint(spec, record.input);
-  spec.pool = route.pool;
-  record.status.create_time = now;
-  record.status.progress.total = spec.item_count;
-  if (spec.has_dependencies()) {
-    record.status.state = State::kWaiting;
-    record.status.wait_reason = DependencyReason(spec);
-  }
-  if (!latest || *latest != spec) latest = std::make_shared<const JobSpec>(std::move(spec));
-  record.spec = latest;
-  return record;
 }
 
 PoolStats StatsOf(Station& station, bool shared) {
@@ -160,7 +136,7 @@ void Engine::Submit(std::span<Submission> submissions) {
       continue;
     }
     JobList& list = spec.ephemeral ? ephemeral : for_clerk;
-    JobRecord record = NewRecord(submission, *route, now, latest_spec);
+    JobRecord record = NewRecord(submission, route->pool, now, latest_spec);
     list.push_back(std::make_shared<Job>(services, std::move(record), std::move(route),
                                          std::move(submission.reply)));
   }
@@ -173,7 +149,7 @@ void Engine::Submit(std::span<Submission> submissions) {
 }
 
 size_t Engine::SubmitTogether(const JobSpec& spec, std::span<const JobView> jobs,
-                              const std::shared_ptr<Listener>& listener) {
+                              const Reply& reply) {
   Services& services = parts_->services;
   JobSpec longest = spec;
   size_t largest_input = 0;
@@ -186,12 +162,21 @@ size_t Engine::SubmitTogether(const JobSpec& spec, std::span<const JobView> jobs
     route = parts_->routing.catalog()->Resolve(spec);
     CheckRequest(longest, largest_input, route->jobs.limits);
   });
-  if (refusal || largest_input > kMemoryLimit || services.phase != Phase::kServing ||
-      !Convoy::Suits(spec, *route) || !NoneAhead(*route->station)) {
+  if (refusal || largest_input > kMemoryLimit || services.phase != Phase::kServing) return 0;
+
+  if (!spec.ephemeral) {
+    if (!Bundle::Suits(spec, *route)) return 0;
+    services.inbox.Arrive(std::make_shared<const Bundle>(spec, route, jobs, reply));
+    route->station->pool.executor().ExpectTasks();
+    return jobs.size();
+  }
+  if (reply.interest != Interest::kResult || !Convoy::CanRun(spec, *route) ||
+      !NoneAhead(*route->station)) {
     return 0;
   }
-  const auto convoy = std::make_shared<Convoy>(services, spec, std::move(route), jobs, listener);
-  return parts_->ephemerals.Track(convoy, listener) ? convoy->Launch() : 0;
+  const auto convoy =
+      std::make_shared<EphemeralConvoy>(services, spec, std::move(route), jobs, reply.listener);
+  return parts_->ephemerals.Track(convoy, reply.listener) ? convoy->Admit() : 0;
 }
 
 void Engine::Follow(JobId id, Reply reply) { parts_->clerk->Follow(id, std::move(reply)); }

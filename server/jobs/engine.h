@@ -19,15 +19,9 @@
 #include "server/jobs/listener.h"
 #include "server/jobs/stats.h"
 #include "server/jobs/store.h"
+#include "server/jobs/submission.h"
 
 namespace cleave {
-
-struct Submission {
-  JobSpec spec;
-  // A large one, unless the job is ephemeral, has been through Engine::Save.
-  Bytes input;
-  Reply reply;
-};
 
 class Engine {
  public:
@@ -43,11 +37,10 @@ class Engine {
   void Save(Bytes& input);
   // Moves from `submissions`.
   void Submit(std::span<Submission> submissions);
-  // A quicker Submit, with Interest::kResult, for ephemeral jobs that share a spec. It takes as many
-  // of the first as need no more than a place in the queue, and returns how many that was. It
-  // refuses none: the rest are for Submit.
-  size_t SubmitTogether(const JobSpec& spec, std::span<const JobView> jobs,
-                        const std::shared_ptr<Listener>& listener);
+  // A quicker Submit for small jobs that share a spec and, but for the tags, a reply. It takes as
+  // many of the first as are plain enough, and returns how many that was. The rest are for Submit.
+  // The listener must not keep the spec of a record that it is given.
+  size_t SubmitTogether(const JobSpec& spec, std::span<const JobView> jobs, const Reply& reply);
 
   // Reports on an existing job, beginning with how it is now if that is of interest.
   void Follow(JobId id, Reply reply);

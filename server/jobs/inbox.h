@@ -1,37 +1,38 @@
-// What other threads leave for the clerk. Take is the clerk's; the rest is for any thread.
+// What other threads leave for the clerk. Taking is the clerk's; the rest is for any thread.
 #pragma once
 
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "cleave/base/futex.h"
+#include "cleave/base/vigil.h"
 #include "server/jobs/record.h"
 
 namespace cleave {
 
+class Bundle;
 class Job;
 
 using JobList = std::vector<std::shared_ptr<Job>>;
+// Jobs that ask to be accepted, in order.
+using Arrivals = std::vector<std::variant<JobList, std::shared_ptr<const Bundle>>>;
 
 class Inbox {
  public:
   struct Mail {
-    JobList arrivals;
+    Arrivals arrivals;
     JobList changed;
     std::vector<JobId> recalls;
     std::vector<JobId> cancels;
     std::vector<std::function<void()>> calls;
   };
 
-  // Jobs that ask to be accepted.
-  void Arrive(JobList jobs) {
-    Put([&] {
-      mail_.arrivals.insert(mail_.arrivals.end(), std::make_move_iterator(jobs.begin()),
-                            std::make_move_iterator(jobs.end()));
-    });
+  void Arrive(Arrivals::value_type jobs) {
+    Put([&] { mail_.arrivals.push_back(std::move(jobs)); });
   }
 
   // A job that differs from its record in the store.
@@ -54,9 +55,17 @@ class Inbox {
 
   // Waits for mail until `deadline`.
   Mail Take(Deadline deadline) {
-    parker_.Park(deadline);
+    vigil_.Await(
+        internal::kShortWait, [&] { return parker_.TryPark() || Clock::now() >= deadline; },
+        [&] { parker_.Park(deadline); });
     const std::lock_guard lock(mutex_);
     return std::exchange(mail_, {});
+  }
+
+  // Those that have come since, without waiting.
+  Arrivals TakeArrivals() {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(mail_.arrivals, {});
   }
 
  private:
@@ -69,6 +78,7 @@ class Inbox {
     parker_.Unpark();
   }
 
+  internal::Vigil vigil_;
   Parker parker_;
   std::mutex mutex_;
   Mail mail_;

@@ -1,10 +1,11 @@
 #include "server/jobs/intake.h"
 
-#include <thread>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "cleave/base/vigil.h"
+#include "server/jobs/bundle.h"
 #include "server/jobs/results.h"
 
 namespace cleave {
@@ -28,12 +29,39 @@ void HandBackSurplus(const JobList& jobs) {
 
 }  // namespace
 
-void Intake::Process(JobList arrivals, const std::optional<Refusal>& problem) {
-  if (!deferred_.empty()) {
-    arrivals.insert(arrivals.begin(), deferred_.begin(), deferred_.end());
-    deferred_.clear();
-  }
+void Intake::Process(Arrivals arrivals, const std::optional<Refusal>& problem) {
+  if (!deferred_.empty()) arrivals.insert(arrivals.begin(), std::exchange(deferred_, {}));
   Unblock(problem);
+  Receive(Unpack(std::move(arrivals)), problem);
+  // Clients that were answered by the last commit may be back by now. If they miss this one too,
+  // they and those in it go on taking turns, with a sync each.
+  if (Arrivals late = services_.inbox.TakeArrivals(); !late.empty()) {
+    Receive(Unpack(std::move(late)), problem);
+  }
+  request_ids_.clear();
+  if (services_.shared) HandBackSurplus(accepted_);
+  for (auto& job : accepted_) journal_.Add(std::move(job));
+  accepted_.clear();
+}
+
+JobList Intake::Unpack(Arrivals arrivals) {
+  size_t crowd = accepted_.size();
+  for (const auto& arrival : arrivals) {
+    const JobList* const list = std::get_if<JobList>(&arrival);
+    crowd += list ? list->size() : std::get<1>(arrival)->size();
+  }
+  JobList jobs;
+  for (auto& arrival : arrivals) {
+    if (JobList* const list = std::get_if<JobList>(&arrival)) {
+      std::ranges::move(*list, std::back_inserter(jobs));
+    } else {
+      std::get<1>(arrival)->Unpack(services_, crowd, jobs);
+    }
+  }
+  return jobs;
+}
+
+void Intake::Receive(JobList arrivals, const std::optional<Refusal>& problem) {
   // An ephemeral job comes here only to wait for room.
   std::erase_if(arrivals, [&](const std::shared_ptr<Job>& job) {
     if (job->spec().ephemeral) Block(job);
@@ -43,10 +71,6 @@ void Intake::Process(JobList arrivals, const std::optional<Refusal>& problem) {
     for (auto& job : Decide(std::move(arrivals), problem, false)) Block(std::move(job));
   }
   Linger();
-  request_ids_.clear();
-  if (services_.shared) HandBackSurplus(accepted_);
-  for (auto& job : accepted_) journal_.Add(std::move(job));
-  accepted_.clear();
 }
 
 void Intake::Unblock(const std::optional<Refusal>& problem) {
@@ -138,6 +162,10 @@ void Intake::AnswerRepeat(Job& job, const JobRecord& original) {
 
 Admission Intake::Consider(const std::shared_ptr<Job>& job, bool again) {
   const JobSpec& spec = job->spec();
+  if (IsFinal(job->state())) {
+    job->Accept();
+    return Admission::kAccepted;
+  }
   if (!spec.has_dependencies() && spec.part_of == 0) return Admit(job, again);
   try {
     for (const JobId id : spec.dependencies()) GetJob(services_.store, id);
@@ -150,18 +178,14 @@ Admission Intake::Consider(const std::shared_ptr<Job>& job, bool again) {
   return Admission::kAccepted;
 }
 
-// Gives the pools a moment for the new jobs. One that starts or ends within it takes one write and
-// one sync instead of two.
+// Gives the pools a moment to start or end the new jobs.
 void Intake::Linger() const {
-  using std::chrono::microseconds;
-  if (accepted_.empty()) return;
-  const Deadline enough = DeadlineAfter(microseconds(150) + microseconds(2) * accepted_.size());
-  Job& last = *accepted_.back();
-  // Staying awake saves a wake-up, but on a busy CPU a yield lasts a whole time slice. Only a crowd
-  // of jobs makes up for that.
-  constexpr size_t kCrowd = 8;
-  if (accepted_.size() < kCrowd) return last.AwaitSettled(enough);
-  while (!last.settled() && Clock::now() < enough) std::this_thread::yield();
+  const Deadline enough = LingerDeadline(accepted_.size());
+  // From the last, which is likely to be the only one that is waited for.
+  for (auto job = accepted_.rbegin(); job != accepted_.rend(); ++job) {
+    const bool settled = internal::PollUntil(enough, [&] { return (*job)->settled(); });
+    if (!settled && !(*job)->AwaitSettled(enough)) return;
+  }
 }
 
 }  // namespace cleave

@@ -21,13 +21,15 @@ class Intake {
 
   // Adds the jobs that it accepts to the journal, which must be committed before the next call.
   // With a `problem` it accepts none, but still answers those that repeat a request.
-  void Process(JobList arrivals, const std::optional<Refusal>& problem);
+  void Process(Arrivals arrivals, const std::optional<Refusal>& problem);
 
   // Whether submissions wait for the next call, or for room.
   bool has_deferred() const { return !deferred_.empty(); }
   bool has_blocked() const { return !blocked_.empty(); }
 
  private:
+  JobList Unpack(Arrivals arrivals);
+  void Receive(JobList arrivals, const std::optional<Refusal>& problem);
   void Unblock(const std::optional<Refusal>& problem);
   void Block(std::shared_ptr<Job> job);
   // Returns those that are blocked. `again` is as for Admit.

@@ -260,15 +260,16 @@ bool Job::settled() const {
   return IsSettled();
 }
 
-void Job::AwaitSettled(Deadline deadline) {
+bool Job::AwaitSettled(Deadline deadline) {
   Event settled;
   Lock lock(mutex_);
-  if (IsSettled()) return;
+  if (IsSettled()) return true;
   on_settled_ = &settled;
   lock.unlock();
   settled.Wait(deadline);
   lock.lock();
   on_settled_ = nullptr;
+  return IsSettled();
 }
 
 void Job::ShedInput() {
@@ -325,7 +326,7 @@ void Job::AskToStop(Lock& lock, Outcome outcome) {
 
 void Job::Count(State state) {
   uncounted_ = false;
-  tally_.Enter(state);
+  IsFinal(state) ? tally_.CountWhole(record_.status) : tally_.Enter(state);
 }
 
 }  // namespace cleave

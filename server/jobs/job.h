@@ -44,9 +44,14 @@ class Job : public std::enable_shared_from_this<Job> {
   State state() const;
   Time queue_time() const;
 
-  // Admission. The first two are for before the job is offered to its pool.
+  // Admission. The first three are for before the job is offered to its pool.
 
   void set_id(JobId id) { record_.id = id; }
+  // That of a trial, in which case the job needs no pool.
+  void set_result(JobStatus status) {
+    status.create_time = record_.status.create_time;
+    record_.status = std::move(status);
+  }
   // Answers the client, and frees the input.
   void Refuse(const Refusal& refusal);
   // Counts the job. Its pool may have started it already.
@@ -92,7 +97,8 @@ class Job : public std::enable_shared_from_this<Job> {
   JobWrite TakeWrite(std::shared_ptr<Event>& synced);
   // Whether the job will change no more before the next commit.
   bool settled() const;
-  void AwaitSettled(Deadline deadline);
+  // False if the deadline comes first.
+  bool AwaitSettled(Deadline deadline);
   // Frees a sizeable input that the store has, unless the job is using it.
   void ShedInput();
   // The store will hear no more of this job.

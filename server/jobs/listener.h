@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <string_view>
 
 #include "server/jobs/record.h"
 #include "server/jobs/refusal.h"
@@ -54,13 +53,6 @@ class Listener {
   WeakList<Job> ephemeral_;
   WeakList<Convoy> convoys_;
   std::shared_ptr<Outbox> outbox_;
-};
-
-// What sets a job apart from others that came with the same spec.
-struct JobView {
-  uint64_t tag = 0;
-  std::string_view input;
-  std::string_view request_id;
 };
 
 // Without a listener it asks for nothing.

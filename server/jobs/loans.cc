@@ -183,8 +183,8 @@ void Loans::Offer(std::vector<Item> items) {
   parts_[tag] = {.items = std::move(items), .offered = Clock::now()};
   lock.unlock();
   services.inbox.Arrive(
-      {std::make_shared<Job>(services, std::move(record), job_->shared_route(),
-                             Reply{shared_from_this(), tag, Interest::kChanges})});
+      JobList{std::make_shared<Job>(services, std::move(record), job_->shared_route(),
+                                    Reply{shared_from_this(), tag, Interest::kChanges})});
 }
 
 }  // namespace cleave

@@ -65,6 +65,15 @@ void Tally::Line::Move(State from, const JobStatus& status) const {
   });
 }
 
+void Tally::Line::CountWhole(const JobStatus& status) const {
+  Update([&](Counts& counts, KindStats& kind) {
+    ++kind.submitted;
+    ++kind.finished[Index(status.state)];
+    counts.wait_time.Observe(status.start_time - status.queue_time());
+    counts.run_time.Observe(status.end_time - status.start_time);
+  });
+}
+
 void Tally::Line::CountItems(uint64_t succeeded, uint64_t failed) const {
   Update([&](Counts& /*counts*/, KindStats& kind) {
     kind.items_succeeded += succeeded;

@@ -33,6 +33,8 @@ class Tally {
     void Arrive(State state) const;
     // Counts a job's step from `from` to the state in `status`.
     void Move(State from, const JobStatus& status) const;
+    // Counts all the steps of a job that has run once and ended.
+    void CountWhole(const JobStatus& status) const;
     void CountItems(uint64_t succeeded, uint64_t failed) const;
     void CountRetry() const;
 

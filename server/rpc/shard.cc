@@ -15,7 +15,7 @@ constexpr int kWaitingCoroutines = 32;
 Shard::Shard(std::unique_ptr<grpc::ServerCompletionQueue> queue, const Shared& shared)
     : loop_(std::make_shared<Loop>(std::move(queue))), shared_(shared), counts_(Methods().size()) {
   for (int i = 0; i < kWaitingCoroutines; ++i) Serve();
-  thread_ = Thread({.name = "rpc"}, [this] { loop_->Run(); });
+  thread_ = Thread({.name = "rpc", .responsive = true}, [this] { loop_->Run(); });
 }
 
 void Shard::Join() {

@@ -46,7 +46,6 @@ class Open {
 
   Box* operator->() const { return box_.get(); }
   Box& operator*() const { return *box_; }
-  std::shared_ptr<Listener> listener() const { return box_; }
   Reply MakeReply(Interest interest, uint64_t tag = 0) const { return {box_, tag, interest}; }
 
  private:

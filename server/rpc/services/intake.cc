@@ -84,9 +84,7 @@ Submission Take(Engine& engine, const v1::JobSpec& common, const JobSpec& spec,
     whole.mutable_request_id()->assign(job.request_id);
     return Intake(engine, whole, 0).Finish();
   }
-  Submission submission{.spec = spec, .input = Bytes::From(std::string(job.input))};
-  submission.spec.request_id = job.request_id;
-  return submission;
+  return SubmissionOf(spec, job);
 }
 
 }  // namespace cleave::rpc

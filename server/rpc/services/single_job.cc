@@ -15,7 +15,6 @@ Async ReplyWithNews(Call& call, JobInbox& inbox) {
 Async SubmitAndReply(Call& call, Engine& engine, Submission& submission, Interest interest) {
   const Open<JobInbox> inbox(call, engine);
   submission.reply = inbox.MakeReply(interest);
-  if (submission.spec.ephemeral) call.loop()->ExpectPost();
   engine.Submit({&submission, 1});
   co_await ReplyWithNews(call, *inbox);
 }

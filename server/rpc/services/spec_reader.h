@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cleave/v1/job.pb.h"
-#include "server/jobs/listener.h"
+#include "server/jobs/submission.h"
 
 namespace cleave::rpc {
 

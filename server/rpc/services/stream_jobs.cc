@@ -16,7 +16,9 @@ namespace {
 constexpr uint64_t kMaxUnanswered = 256 << 10;
 // Few enough that they stay in the cache, and that a huge message lets outcomes out meanwhile.
 constexpr size_t kJobsPerSubmit = 256;
-// Of jobs that share a spec. The slowest of them may keep the inputs of all in memory.
+// Of jobs that share a spec. Fewer gain nothing from being submitted together, and the slowest of
+// them may keep the inputs of all in memory.
+constexpr size_t kFewestTogether = 8;
 constexpr size_t kBytesTogether = 64 << 10;
 
 class JobStream {
@@ -56,7 +58,8 @@ class JobStream {
   }
 
   Async SubmitSome() {
-    if (request_.done()) TakeRequest();
+    const bool fresh = request_.done();
+    if (fresh) TakeRequest();
     for (size_t room = kJobsPerSubmit; room > 0 && !request_.done(); room -= alike_.size()) {
       const size_t size = request_.ReadAlike(room, kBytesTogether, alike_);
       for (JobView& job : alike_) job.tag = outcomes_->Expect(job.input.size());
@@ -68,13 +71,14 @@ class JobStream {
     }
     SubmitTaken();
     if (request_.done()) encoded_ = {};
+    // Last, because gRPC sends a window update for it, which the jobs need not wait for.
+    if (fresh && !closed_) call_.StartRead();
   }
 
   void TakeRequest() {
     closed_ = !call_.TakeMessage(encoded_);
     if (closed_) return;
     request_ = SpecReader({reinterpret_cast<const char*>(encoded_.begin()), encoded_.size()});
-    call_.StartRead();
   }
 
   void TakeAlike() {
@@ -88,11 +92,13 @@ class JobStream {
       for (const JobView& job : jobs) outcomes_->OnRefusal(job.tag, CurrentRefusal());
       return;
     }
-    if (spec.ephemeral && request_.wait() && jobs.size() > 1) {
-      SubmitTaken();
-      jobs = jobs.subspan(backend_.engine.SubmitTogether(spec, jobs, outcomes_.listener()));
-    }
     const Interest interest = request_.wait() ? Interest::kResult : Interest::kAcceptance;
+    if (jobs.size() >= kFewestTogether) {
+      call_.loop()->NoteCrowd();
+      SubmitTaken();
+      jobs =
+          jobs.subspan(backend_.engine.SubmitTogether(spec, jobs, outcomes_.MakeReply(interest)));
+    }
     for (const JobView& job : jobs) {
       try {
         submissions_.push_back(Take(backend_.engine, common, spec, job));

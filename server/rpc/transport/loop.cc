@@ -1,57 +1,61 @@
 #include "server/rpc/transport/loop.h"
 
-#include <chrono>
 #include <utility>
 
-#include "cleave/base/hardware.h"
-#include "cleave/base/time.h"
+#include "cleave/base/vigil.h"
 
 namespace cleave::rpc {
 
 void Loop::Run() {
+  internal::Vigil vigil;
   void* tag = nullptr;
   bool ok = false;
-  while (PrepareToPoll() && queue_->Next(&tag, &ok)) {
-    {
-      const std::lock_guard lock(mutex_);
-      polling_ = false;
-    }
-    static_cast<Completion*>(tag)->Complete(ok);
-    if (!RunPosted() && expecting_) Spin();
-    expecting_ = false;
+  while (!done()) {
+    const bool crowd = Clock::now() < crowd_until_;
+    vigil.Await(
+        crowd ? internal::kShortWaitForCrowd : internal::kShortWait,
+        [&] { return Poll(tag, ok) || has_posted(); }, [&] { Sleep(tag, ok); });
+    if (tag != nullptr) static_cast<Completion*>(std::exchange(tag, nullptr))->Complete(ok);
+    RunPosted();
   }
   queue_->Shutdown();
   while (queue_->Next(&tag, &ok)) {
   }
 }
 
-bool Loop::RunPosted() {
+bool Loop::done() {
+  const std::lock_guard lock(mutex_);
+  // A thread that has claimed the bell may not have rung it yet, and needs the queue for that.
+  return stopped_ && !ringing_;
+}
+
+bool Loop::has_posted() {
+  const std::lock_guard lock(mutex_);
+  return !posted_.empty();
+}
+
+bool Loop::Poll(void*& tag, bool& ok) {
+  return queue_->AsyncNext(&tag, &ok, gpr_inf_past(GPR_CLOCK_MONOTONIC)) ==
+         grpc::CompletionQueue::GOT_EVENT;
+}
+
+void Loop::Sleep(void*& tag, bool& ok) {
+  std::unique_lock lock(mutex_);
+  const bool idle = sleeping_ = posted_.empty();
+  lock.unlock();
+  // Posts that never stop must not keep the calls' events waiting.
+  idle ? queue_->Next(&tag, &ok) : Poll(tag, ok);
+  lock.lock();
+  sleeping_ = false;
+}
+
+void Loop::RunPosted() {
   {
     const std::lock_guard lock(mutex_);
     running_.swap(posted_);
   }
-  if (running_.empty()) return false;
   for (const auto& function : running_) function();
   running_.clear();
-  return true;
-}
-
-void Loop::Spin() {
-  // Long enough for a thread that is awake. Other calls wait meanwhile.
-  const Deadline end = Clock::now() + std::chrono::microseconds(10);
-  while (!RunPosted() && Clock::now() < end) internal::CpuRelax();
-}
-
-bool Loop::PrepareToPoll() {
-  std::unique_lock lock(mutex_);
-  // A thread that has claimed the bell may not have rung it yet, and needs the queue for that.
-  if (stopped_) return ringing_;
-  polling_ = true;
-  if (!posted_.empty() && !std::exchange(ringing_, true)) {
-    lock.unlock();
-    Ring();
-  }
-  return true;
 }
 
 void Loop::Stop() {
@@ -66,7 +70,7 @@ void Loop::Post(std::function<void()> function) {
     const std::lock_guard lock(mutex_);
     if (stopped_) return;
     posted_.push_back(std::move(function));
-    if (!polling_ || std::exchange(ringing_, true)) return;
+    if (!sleeping_ || std::exchange(ringing_, true)) return;
   }
   Ring();
 }

@@ -9,6 +9,8 @@
 #include <grpcpp/alarm.h>
 #include <grpcpp/completion_queue.h>
 
+#include "cleave/base/time.h"
+
 namespace cleave::rpc {
 
 // What every tag on a loop's queue points to.
@@ -32,27 +34,28 @@ class Loop final : private Completion {
   void Stop();
   // For any thread, and never blocks. Does nothing after Stop.
   void Post(std::function<void()> function);
-  // For the loop's thread, which has handed another some work that may be tiny. It stays awake for
-  // a moment, because going to sleep and being woken would take longer than the work.
-  void ExpectPost() { expecting_ = true; }
+  // For the loop's thread, which has just passed on many jobs. It stays awake longer for them.
+  void NoteCrowd() { crowd_until_ = DeadlineAfter(std::chrono::milliseconds(1)); }
 
  private:
   void Complete(bool ok) override;
-  bool RunPosted();
-  void Spin();
-  // Returns false when the loop has stopped.
-  bool PrepareToPoll();
+  bool done();
+  bool has_posted();
+  bool Poll(void*& tag, bool& ok);
+  // Only polls if something has been posted.
+  void Sleep(void*& tag, bool& ok);
+  void RunPosted();
   void Ring();
 
   const std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   grpc::Alarm bell_;
   std::vector<std::function<void()>> running_;
-  bool expecting_ = false;
+  Deadline crowd_until_;
 
   std::mutex mutex_;
   std::vector<std::function<void()>> posted_;
-  // A loop that is not polling looks at `posted_` before it does, so it needs no bell.
-  bool polling_ = false;
+  // A loop that is awake looks at `posted_` before it sleeps, so it needs no bell.
+  bool sleeping_ = false;
   bool ringing_ = false;
   bool stopped_ = false;
 };

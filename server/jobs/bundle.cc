@@ -1,0 +1,115 @@
+#include "server/jobs/bundle.h"
+
+#include <mutex>
+#include <utility>
+
+#include "cleave/base/vigil.h"
+#include "server/jobs/admission.h"
+#include "server/jobs/convoy.h"
+
+namespace cleave {
+namespace {
+
+// After a trial that some job did not pass.
+constexpr auto kTrialPause = std::chrono::milliseconds(100);
+
+// Keeps the results, and counts nothing.
+class Trial final : public Convoy {
+ public:
+  Trial(Services& services, const JobSpec& spec, std::shared_ptr<const Route> route,
+        std::shared_ptr<const PackedJobs> jobs)
+      : Convoy(services, spec, std::move(route), std::move(jobs)), running_(size()) {
+    passes_.reserve(size());
+  }
+
+  // Ends the trial, by `deadline` at the latest, and gives their results to the jobs that passed.
+  // Returns whether all did.
+  bool Conclude(Deadline deadline, std::span<const std::shared_ptr<Job>> jobs) {
+    if (!internal::PollUntil(deadline, [&] { return over_.IsSet(); }) && !over_.Wait(deadline)) {
+      Stop({Ending::kCancelled});
+    }
+    const std::lock_guard lock(mutex_);
+    std::string_view outputs = outputs_;
+    for (const Pass& pass : passes_) {
+      jobs[pass.job]->set_result(
+          {.state = State::kSucceeded,
+           .output = Bytes::From(std::string(outputs.substr(0, pass.output_size))),
+           .progress = {pass.progress, pass.progress},
+           .attempts = 1,
+           .start_time = pass.start_time,
+           .end_time = pass.end_time});
+      outputs.remove_prefix(pass.output_size);
+    }
+    return passes_.size() == size();
+  }
+
+ private:
+  struct Pass {
+    size_t job;
+    size_t output_size;
+    uint64_t progress;
+    Time start_time;
+    Time end_time;
+  };
+
+  void OnEnd(size_t job, State /*from*/, const JobRecord& record, Ending /*ending*/) override {
+    const JobStatus& status = record.status;
+    const std::lock_guard lock(mutex_);
+    if (status.state == State::kSucceeded && !status.output.file) {
+      passes_.push_back(
+          {job, status.output.size, status.progress.total, status.start_time, status.end_time});
+      outputs_ += status.output.data;
+    }
+    if (--running_ == 0) over_.Set();
+  }
+
+  Event over_;
+  // Apart from what the clerk polls.
+  alignas(internal::kCacheLine) internal::Mutex mutex_;
+  size_t running_;
+  std::vector<Pass> passes_;
+  std::string outputs_;
+};
+
+}  // namespace
+
+bool Bundle::Suits(const JobSpec& spec, const Route& route) {
+  return route.info.pure && route.on_interrupt == OnInterrupt::kRerun &&
+         Convoy::CanRun(spec, route);
+}
+
+Bundle::Bundle(JobSpec spec, std::shared_ptr<const Route> route, std::span<const JobView> jobs,
+               Reply reply)
+    : spec_(std::move(spec)),
+      route_(std::move(route)),
+      jobs_(std::make_shared<const PackedJobs>(jobs)),
+      reply_(std::move(reply)) {}
+
+// A trial passes no job that waits. And one that is slow to stop costs none its admission, since
+// the queue alone has room for all.
+bool Bundle::DeservesTrial(size_t crowd) const {
+  Station& station = *route_->station;
+  return Clock::now() >= station.next_trial && NoneAhead(station) && !station.pool.paused() &&
+         !station.pool.executor().HasQueuedTasks() && crowd <= station.pool.capacity();
+}
+
+void Bundle::Unpack(Services& services, size_t crowd, JobList& jobs) const {
+  std::shared_ptr<Trial> trial;
+  if (DeservesTrial(crowd)) {
+    trial = std::make_shared<Trial>(services, spec_, route_, jobs_);
+    trial->Launch();
+  }
+  const Deadline deadline = LingerDeadline(size());
+  std::shared_ptr<const JobSpec> latest_spec;
+  for (size_t i = 0; i < size(); ++i) {
+    Submission submission = SubmissionOf(spec_, (*jobs_)[i]);
+    jobs.push_back(std::make_shared<Job>(
+        services, NewRecord(submission, route_->pool, create_time_, latest_spec), route_,
+        Reply{reply_.listener, (*jobs_)[i].tag, reply_.interest}));
+  }
+  if (trial && !trial->Conclude(deadline, std::span(jobs).last(size()))) {
+    route_->station->next_trial = DeadlineAfter(kTrialPause);
+  }
+}
+
+}  // namespace cleave
