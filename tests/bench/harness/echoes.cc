@@ -13,7 +13,19 @@ void CheckEcho(const client::Result& result) {
 
 }  // namespace
 
-void RunEchoes(client::Client& client, bool ephemeral, size_t jobs, size_t window) {
+void RunEchoes(client::Client& client, bool ephemeral, size_t jobs) {
+  size_t sent = 0;
+  size_t done = 0;
+  client.RunEach({.kind = "echo", .ephemeral = ephemeral},
+                 [&] { return sent++ < jobs ? std::optional(kEchoInput) : std::nullopt; },
+                 {.on_result = [&](uint64_t /*index*/, const client::Result& result) {
+                   CheckEcho(result);
+                   ++done;
+                 }});
+  Check(done == jobs, "an echo did not come back");
+}
+
+void AwaitEchoes(client::Client& client, bool ephemeral, size_t jobs, size_t window) {
   const client::JobSpec spec{.kind = "echo", .ephemeral = ephemeral};
   std::vector<Future<client::Result>> in_flight(window);
   for (size_t i = 0; i < jobs + window; ++i) {

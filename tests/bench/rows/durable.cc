@@ -54,17 +54,19 @@ Result MeasureDurable() {
   constexpr size_t kJobs = 512 * 100;
   RedisQueue redis;
   const Daemon daemon;
-  client::Client client({.server = daemon.address()});
-  const auto seconds =
-      MedianSecondsInTurn(5, {[&] { redis.RunEchoes(kJobs, 64); },
-                              [&] { RunEchoes(client, /*ephemeral=*/false, kJobs, 64); },
-                              [&] { redis.RunEchoes(kJobs, 512); },
-                              [&] { RunEchoes(client, /*ephemeral=*/false, kJobs, 512); }});
+  client::Client narrow({.server = daemon.address(), .max_in_flight = 64});
+  client::Client wide({.server = daemon.address(), .max_in_flight = 512});
+  const auto seconds = MedianSecondsInTurn(
+      5,
+      {[&] { redis.RunEchoes(kJobs, 64); }, [&] { RunEchoes(narrow, /*ephemeral=*/false, kJobs); },
+       [&] { AwaitEchoes(wide, /*ephemeral=*/false, kJobs, 64); },
+       [&] { redis.RunEchoes(kJobs, 512); }, [&] { RunEchoes(wide, /*ephemeral=*/false, kJobs); }});
   return {.ratio = seconds[0] / seconds[1],
           .figures = {{"redis_per_s", kJobs / seconds[0]},
                       {"ours_per_s", kJobs / seconds[1]},
-                      {"redis_512_in_flight_per_s", kJobs / seconds[2]},
-                      {"ours_512_in_flight_per_s", kJobs / seconds[3]}}};
+                      {"ours_futures_per_s", kJobs / seconds[2]},
+                      {"redis_512_in_flight_per_s", kJobs / seconds[3]},
+                      {"ours_512_in_flight_per_s", kJobs / seconds[4]}}};
 }
 
 const Registered kDurableRow({.name = "durable",

@@ -69,8 +69,8 @@ Result MeasureLevelMemory() {
   client::Client client({.server = daemon.address()});
   const auto run_millions = [&](int millions) {
     for (int i = 0; i < millions; ++i) {
-      RunEchoes(client, /*ephemeral=*/true, 900'000, 512);
-      RunEchoes(client, /*ephemeral=*/false, 100'000, 512);
+      AwaitEchoes(client, /*ephemeral=*/true, 900'000, 512);
+      AwaitEchoes(client, /*ephemeral=*/false, 100'000, 512);
     }
     return ResidentMegabytesOf(daemon);
   };

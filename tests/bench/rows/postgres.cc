@@ -75,7 +75,7 @@ Result MeasurePostgres() {
   const Daemon daemon(postgres.StoreSetting());
   client::Client client({.server = daemon.address()});
   const auto seconds = MedianSecondsInTurn(
-      5, {run_bare, [&] { RunEchoes(client, /*ephemeral=*/false, kJobs, kGroup); }});
+      5, {run_bare, [&] { AwaitEchoes(client, /*ephemeral=*/false, kJobs, kGroup); }});
   return {.ratio = seconds[0] / seconds[1],
           .figures = {{"bare_per_s", kJobs / seconds[0]}, {"ours_per_s", kJobs / seconds[1]}}};
 }

@@ -115,16 +115,17 @@ Result MeasureStream() {
   Gearman gearman;
   const std::string tcp = fmt::format("plain://127.0.0.1:{}", FreePort());
   const Daemon daemon("", {"--listen", tcp});
-  client::Client by_socket({.server = daemon.address()});
-  client::Client by_tcp({.server = tcp});
+  client::Client by_socket({.server = daemon.address(), .max_in_flight = kStreamWindow});
+  client::Client by_tcp({.server = tcp, .max_in_flight = kStreamWindow});
   const auto seconds = MedianSecondsInTurn(
-      7, {[&] { gearman.RunEchoes(); },
-          [&] { RunEchoes(by_tcp, /*ephemeral=*/true, kStreamJobs, kStreamWindow); },
-          [&] { RunEchoes(by_socket, /*ephemeral=*/true, kStreamJobs, kStreamWindow); }});
+      7, {[&] { gearman.RunEchoes(); }, [&] { RunEchoes(by_tcp, /*ephemeral=*/true, kStreamJobs); },
+          [&] { AwaitEchoes(by_tcp, /*ephemeral=*/true, kStreamJobs, kStreamWindow); },
+          [&] { RunEchoes(by_socket, /*ephemeral=*/true, kStreamJobs); }});
   return {.ratio = seconds[0] / seconds[1],
           .figures = {{"gearmand_per_s", kStreamJobs / seconds[0]},
                       {"ours_per_s", kStreamJobs / seconds[1]},
-                      {"ours_unix_socket_per_s", kStreamJobs / seconds[2]}},
+                      {"ours_futures_per_s", kStreamJobs / seconds[2]},
+                      {"ours_unix_socket_per_s", kStreamJobs / seconds[3]}},
           .notes = {"both over loopback TCP with 512 in flight"}};
 }
 
