@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include <gtest/gtest.h>
@@ -31,6 +32,57 @@ std::set<JobId> EchoMany(Client& client, const JobSpec& spec, int count) {
     ids.insert(futures[i].Get().id);
   }
   return ids;
+}
+
+// The same through RunEach.
+std::set<JobId> EchoEach(Client& client, const JobSpec& spec, std::vector<std::string> inputs) {
+  std::vector<std::string> outputs(inputs.size(), "unanswered");
+  std::set<JobId> ids;
+  client.RunEach(spec, ItemsOf(inputs), {.on_result = [&](uint64_t index, Result& result) {
+                   EXPECT_EQ(std::exchange(outputs.at(index), result.output), "unanswered");
+                   ids.insert(result.id);
+                 }});
+  EXPECT_TRUE(outputs == inputs);
+  return ids;
+}
+
+std::vector<std::string> Numbers(size_t count) {
+  std::vector<std::string> numbers(count);
+  for (size_t i = 0; i < count; ++i) numbers[i] = std::to_string(i);
+  return numbers;
+}
+
+TEST(Steady, RunEachTakesAnyNumberAndSize) {
+  Client client({.max_in_flight = 100});
+  EXPECT_EQ(EchoEach(client, {.kind = "echo"}, {}).size(), 0);
+  EXPECT_EQ(EchoEach(client, {.kind = "echo"}, Numbers(1000)).size(), 1000);
+  EXPECT_EQ(EchoEach(client, {.kind = "echo", .ephemeral = true}, Numbers(1000)).size(), 1);
+  EXPECT_EQ(EchoEach(client, {.kind = "echo"}, {"", Patterned(5 << 20), "after"}).size(), 3);
+}
+
+TEST(Steady, RunEachReportsFailuresAndRefusals) {
+  Client client;
+  const std::vector<std::string> inputs = {"10", "x"};
+  std::vector<std::string> said(2);
+  const EachObserver observer{
+      .on_result = [&](uint64_t i, Result& r) { said[i] = r.ok() ? r.output : "failed"; },
+      .on_refusal = [&](uint64_t i, const Error& error) { said[i] = error.reason(); }};
+  client.RunEach({.kind = "fib"}, ItemsOf(inputs), observer);
+  EXPECT_EQ(said, (std::vector<std::string>{"55\n", "failed"}));
+  client.RunEach({.kind = "fbi"}, ItemsOf(inputs), observer);
+  EXPECT_EQ(said, std::vector<std::string>(2, "INVALID_REQUEST"));
+  EXPECT_THROW(client.RunEach({.kind = "fbi"}, ItemsOf(inputs), {}), InvalidRequest);
+  EXPECT_THROW(client.RunEach({.kind = "fib", .request_id = "r"}, ItemsOf(inputs), observer),
+               InvalidRequest);
+}
+
+TEST(Steady, AnObserverThatThrowsEndsRunEachAtOnce) {
+  Client client;
+  const std::vector<std::string> times = {"1h", "1ms", "1h"};
+  const EachObserver observer{.on_result = [](uint64_t, Result&) { throw std::range_error(""); }};
+  EXPECT_THROW(client.RunEach({.kind = "sleep", .ephemeral = true}, ItemsOf(times), observer),
+               std::range_error);
+  EXPECT_TRUE(client.Run({.kind = "echo"}, "").ok());
 }
 
 TEST(Steady, ThreadsShareOneStream) {
@@ -151,6 +203,17 @@ TEST(Interrupted, EveryDurableJobIsAcceptedOnce) {
   size_t stored = 0;
   client.List({}, SIZE_MAX, [&](std::span<const Job> jobs) { stored += jobs.size(); });
   EXPECT_EQ(stored, kJobs);
+}
+
+TEST(EachInterrupted, EveryDurableJobIsAcceptedOnce) {
+  Client client({.max_in_flight = 200});
+  const std::set<JobId> ids = EchoEach(client, {.kind = "echo"}, Numbers(3000));
+  std::set<JobId> stored;
+  client.List({}, SIZE_MAX, [&](std::span<const Job> jobs) {
+    for (const Job& job : jobs) stored.insert(job.id);
+  });
+  EXPECT_EQ(ids.size(), 3000);
+  EXPECT_EQ(stored, ids);
 }
 
 TEST(Balanced, CallsTakeTheNodesInTurn) {

@@ -1,3 +1,4 @@
+#include <array>
 #include <string>
 #include <utility>
 #include <vector>
@@ -87,6 +88,28 @@ TEST_F(ThreadPoolTest, AnIdleThreadCountsAsRoomAndItsTaskIsNotEvicted) {
   EXPECT_FALSE(pool->TryExecute(extra));
   EXPECT_TRUE(extra);
   gate.AwaitArrivals(3);
+}
+
+TEST_F(ThreadPoolTest, AdmitsAsManyOfSeveralAsFit) {
+  MakeBusy({.capacity = 2});
+  std::array<Task, 3> tasks = {Write('a'), Write('b'), Write('c')};
+  pool->ExpectTasks();
+  EXPECT_EQ(pool->TryExecuteAll(tasks), 2);
+  EXPECT_TRUE(tasks[2]);
+  EXPECT_EQ(Finish(), "ab");
+}
+
+TEST_F(ThreadPoolTest, TasksBehindABlockedOneStartAfterBurstsOfQuickOnes) {
+  Make({.core_threads = 4, .prestart = true, .queue = {.capacity = 1000}});
+  for (uint64_t sent = 100; sent <= 5000; sent += 100) {
+    std::vector<Task> burst(100);
+    for (Task& task : burst) task = [] {};
+    ASSERT_EQ(pool->TryExecuteAll(burst), 100);
+    ASSERT_TRUE(Eventually([&] { return pool->Stats().completed == sent; }));
+  }
+  std::array<Task, 4> blockers = {gate.Blocker(), gate.Blocker(), gate.Blocker(), gate.Blocker()};
+  EXPECT_EQ(pool->TryExecuteAll(blockers), 4);
+  gate.AwaitArrivals(4);
 }
 
 TEST_F(ThreadPoolTest, PriorityQueueOrdersByUrgencyThenAge) {

@@ -34,11 +34,12 @@ def test_with_a_steady_server(daemon, suite):
     passes(suite("Steady", d.address))
 
 
+@pytest.mark.parametrize("name", ["Interrupted", "EachInterrupted"])
 @pytest.mark.parametrize("kill", [True, False], ids=["crash", "drain"])
-def test_futures_ride_out_a_restart(daemon, suite, kill):
+def test_streams_ride_out_a_restart(daemon, suite, kill, name):
     d = daemon()
     d.cleave("pool", "pause", "io")
-    process = suite("Interrupted", d.address)
+    process = suite(name, d.address)
     d.wait_for_metric("cleave_jobs_submitted_total", lambda jobs: jobs > 0)
     d.restart(kill=kill)
     d.cleave("pool", "resume", "io")

@@ -7,6 +7,7 @@
 #include "server/rpc/services/cursor_token.h"
 #include "server/store/encoding.h"
 #include "tests/fuzz/fuzz.h"
+#include "util/wire.h"
 
 namespace cleave::fuzz {
 namespace {
@@ -51,6 +52,23 @@ void StoredRecord(std::string_view input) {
   Require(again && Encoded(*again) == std::pair(first, second));
   Require(!decode(first.substr(0, first.size() - 1), second));
   Require(!decode(first, second.substr(0, second.size() - 1)));
+}
+
+// Fields and the damage after them make up the whole input, and each reads the same when rewritten.
+void WireFields(std::string_view input) {
+  std::string seen;
+  std::string_view rest = input;
+  while (const auto field = wire::TakeField(rest)) {
+    seen += field->encoded;
+    std::string copy;
+    wire::Writer out(copy, wire::NumberSize(field->number) + wire::BytesSize(field->bytes.size()));
+    out.Number(1, field->number);
+    out.Bytes(2, field->bytes);
+    std::string_view written = copy;
+    Require(wire::TakeField(written).value().number == field->number);
+    Require(wire::TakeField(written).value().bytes == field->bytes && written.empty());
+  }
+  Require(seen.append(rest) == input);
 }
 
 }  // namespace cleave::fuzz

@@ -36,5 +36,6 @@ void WorkerFrames(std::string_view input);
 void Numbers(std::string_view input);
 void CursorToken(std::string_view input);
 void StoredRecord(std::string_view input);
+void WireFields(std::string_view input);
 
 }  // namespace cleave::fuzz

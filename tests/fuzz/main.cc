@@ -23,6 +23,7 @@ Target FindTarget(std::string_view option) {
       {"--numbers", Numbers},
       {"--cursor_token", CursorToken},
       {"--stored_record", StoredRecord},
+      {"--wire_fields", WireFields},
   };
   if (const auto found = targets.find(option); found != targets.end()) return found->second;
   fmt::print(stderr, "the first argument must be one of these:\n");

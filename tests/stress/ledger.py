@@ -61,6 +61,7 @@ class Ledger:
         self._mix = {
             self.small: 10,
             self.many: 4,
+            self.crowd: 4,
             self.command: 4,
             self.batch: 3,
             self.dependant: 4,
@@ -72,12 +73,16 @@ class Ledger:
 
     # The tasks.
 
-    def small(self, rng, kind="echo"):
-        data = rng.randbytes(rng.choice([0, 32, 32, 5000]))
+    def small(self, rng, kind="echo", sizes=(0, 32, 32, 5000)):
+        data = rng.randbytes(rng.choice(sizes))
         return [self._add(rng, {"kind": kind, "input": data}, output=lambda: data)]
 
     def many(self, rng):
         return [entry for _ in range(rng.randint(2, 20)) for entry in self.small(rng)]
+
+    def crowd(self, rng):
+        """Alike and tiny, so they get a trial and go to the daybook."""
+        return [self.small(rng, sizes=[32])[0] for _ in range(rng.randint(8, 40))]
 
     def command(self, rng):
         return self.small(rng, "relay")

@@ -61,6 +61,20 @@ def test_power_cuts(daemon, rng, length):
     audit_after_restart(d, ledger)
 
 
+def test_a_power_cut_straight_after_the_replies(daemon, rng):
+    d = daemon(CONFIG, start=False)
+    disk = Disk(d)
+    ledger = Ledger(d)
+    for _ in range(3):
+        d.start()
+        for _ in range(20):
+            assert ledger.attempt(ledger.crowd(rng))
+        d.kill()
+        disk.cut_power(rng, survival=0)
+    d.start()
+    ledger.audit()
+
+
 @pytest.mark.parametrize("ignored", [SYNC, FOLDER_SYNC], ids=["file", "folder"])
 def test_the_audit_catches_a_missing_sync(daemon, rng, ignored):
     class LyingDisk(Disk):

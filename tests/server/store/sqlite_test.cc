@@ -68,6 +68,18 @@ TEST_F(SqliteFiles, RefusesANewerFormat) {
   ExpectRefusedUntouched("format version 99");
 }
 
+TEST_F(SqliteFiles, UpgradesFormat1) {
+  const JobId queued = AddLargeJob();
+  const JobId ended = Add(State::kSucceeded);
+  Tamper("ALTER TABLE totals DROP COLUMN seal; PRAGMA user_version = 1");
+  remove(data_dir() / "daybook");
+  Reopen();
+  const JobId later = Add(State::kSucceeded);
+  Reopen();
+  EXPECT_EQ(IdsOf(store().List({}).jobs), (Ids{later, ended, queued}));
+  EXPECT_TRUE(Loaded(store().ReadInput(queued)) == Large('a'));
+}
+
 TEST_F(SqliteFiles, RefusesAnotherProgramsDatabase) {
   Tamper("PRAGMA application_id = 0");
   ExpectRefusedUntouched("another program's");
