@@ -1,5 +1,7 @@
 #include "server/config/setting.h"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <map>
 #include <optional>
@@ -29,22 +31,30 @@ std::string_view InvisibleCause(std::string_view text, std::string_view message)
   return "";
 }
 
-// The parser also reads UTF-16, in which half of each ASCII character is a NUL.
-size_t CharacterWidth(std::string_view text) { return text.find('\0') == text.npos ? 1 : 2; }
+// The parser would read UTF-16 itself, but the text is mended first. Nothing if it is damaged.
+std::optional<std::string> AsUtf8(std::string text) {
+  if (!text.starts_with("\xff\xfe") && !text.starts_with("\xfe\xff")) return text;
+  std::string utf8(2 * text.size(), '\0');
+  char* in = text.data();
+  char* out = utf8.data();
+  size_t in_left = text.size();
+  size_t out_left = utf8.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  if (in_left > 0) return std::nullopt;
+  return utf8.erase(utf8.size() - out_left);
+}
 
 // The parser does not end a line at a lone CR, so a comment would swallow what follows.
 std::string WithLineFeeds(const std::string& text) {
-  // In UTF-16, the two bytes of a CRLF are not neighbours.
-  if (CharacterWidth(text) > 1 && text.find('\n') != text.npos) return text;
   return absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 
 // The parser takes a line end before the end of the file to close a quote, and all that the quote
 // has swallowed would be ignored.
 std::string WithoutBlankEnd(std::string text) {
-  constexpr std::string_view kBlanks(" \t\r\n\0", 5);
-  const size_t blanks = text.size() - (text.find_last_not_of(kBlanks) + 1);
-  return text.erase(text.size() - (blanks - blanks % CharacterWidth(text)));
+  return text.erase(text.find_last_not_of(" \t\n") + 1);
 }
 
 // The parser leaves a stray comma unread, and LoadAll would find an empty document there for ever.
@@ -89,7 +99,11 @@ Setting Setting::Load(const std::filesystem::path& file) {
   if (is_regular_file(file) && file_size(file) > kLargestConfigFile) {
     root.Fail("a configuration file may be at most " + FormatSize(kLargestConfigFile));
   }
-  const std::string text = WithLineFeeds(ReadFile(file));
+  const std::optional<std::string> utf8 = AsUtf8(ReadFile(file));
+  if (!utf8 || utf8->find('\0') != std::string::npos) {
+    root.Fail("the file has NUL bytes or damaged UTF-16; save it as UTF-8");
+  }
+  const std::string text = WithLineFeeds(*utf8);
 
   std::vector<YAML::Node> documents;
   try {

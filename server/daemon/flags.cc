@@ -1,5 +1,6 @@
 #include "server/daemon/flags.h"
 
+#include <span>
 #include <stdexcept>
 #include <string>
 
@@ -74,6 +75,14 @@ void AddOverrides(CLI::App& app, Flags& flags) {
       ->type_name("LEVEL");
 }
 
+// No option takes one, and CLI11 would give `--name=` the next word as its value.
+void RefuseEmptyValues(std::span<char*> words) {
+  for (const std::string_view word : words) {
+    if (!word.starts_with("--") || word.find('=') != word.size() - 1) continue;
+    throw CLI::ValidationError(std::string(word.substr(0, word.size() - 1)), "it is empty");
+  }
+}
+
 }  // namespace
 
 std::variant<Flags, int> ParseFlags(int argc, char** argv) {
@@ -102,6 +111,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
                "Check the configuration with its programs, plugins and\n"
                "credentials, change nothing, and exit");
   try {
+    RefuseEmptyValues(std::span(argv, argc));
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadConfiguration;

@@ -36,6 +36,9 @@ MISTAKES = [
     (kind("\n    description: 'abc\nlog: {}\n").encode("utf-16"), "a quote is not closed"),
     ("# note\rretension: 1d\n", ':2: unknown key "retension"'),
     ("# note\rretension: 1d\r".encode("utf-16"), ':2: unknown key "retension"'),
+    ("# a\n# b\rčas: 1d\n".encode("utf-16"), ':3: unknown key "čas"'),
+    ("retention: 1d\n".encode("utf-16-le"), "NUL bytes or damaged UTF-16; save it as UTF-8"),
+    ("retention: 1d\n".encode("utf-16")[:-1], "NUL bytes or damaged UTF-16; save it as UTF-8"),
     ("retention: 0", ":1: retention: the duration must be more than 0"),
     ("retention:\nlog: {}", ":1: retention: the value is missing"),
     ("retention: [1d]", ":1: retention: expected a single value, not a list"),
@@ -155,6 +158,7 @@ def test_an_empty_file_gives_the_defaults(check, config):
 @pytest.mark.parametrize(
     "args, message",
     [
+        (["--data-dir=", "--check"], "--data-dir: it is empty"),
         (["--config", "no-such.yaml"], "no-such.yaml: No such file"),
         (["--config", "."], "Is a directory"),
         (["--data-dir", ""], "--data-dir: it is empty"),
