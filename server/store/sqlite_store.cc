@@ -127,8 +127,10 @@ class SqliteStore final : public Store {
       const std::vector<int64_t> blobs = readers_.Read([&](Connection& db) {
         std::vector<int64_t> named = db.SelectInts("SELECT id FROM blobs");
         Connection target(CreateDatabaseFile(copy));
-        target.Execute("PRAGMA journal_mode = OFF");
+        target.Execute("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF");
         db.CopyTo(target);
+        // The copy has brought the source's mode with it.
+        target.Execute("PRAGMA journal_mode = OFF");
         Transaction adding(target);
         recent.AddTo(target);
         adding.Commit();

@@ -40,8 +40,8 @@ class Database {
 
   // Runs `body` in a transaction, and again from the start if the disk was full and room was made.
   void Write(WriteOptions options, FunctionRef<void()> body);
-  // Runs `body` in a transaction that stays open. The next Draft carries on with it, and so does
-  // the next Write, which must be synced. If either throws, all of it is rolled back.
+  // Runs `body` once, in a transaction that stays open. The next Draft carries on with it, and so
+  // does the next Write, which is then synced. If either throws, all of it is rolled back.
   void Draft(FunctionRef<void()> body);
 
   // True from a failed sync to the next synced write. A restart might yet find the failed write in

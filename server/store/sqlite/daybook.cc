@@ -11,6 +11,8 @@
 namespace cleave::sqlite {
 namespace {
 
+constexpr uint64_t kBytesForEachPlace = 2048;
+
 bool IsOnlyARow(const JobWrite& write) {
   const JobRecord& job = write.record;
   return write.is_new && IsFinal(job.status.state) && write.item_runs.empty() &&
@@ -47,7 +49,11 @@ Daybook::~Daybook() {
 bool Daybook::TryCommit(std::span<const JobWrite> writes) {
   if (writes.empty() || !std::ranges::all_of(writes, IsOnlyARow)) return false;
   auto sheet = std::make_shared<const Sheet>(writes);
-  if (!RequestIdsAreFree(*sheet) || !file_.TryAppend(sheet->encoded())) return false;
+  const std::optional<size_t> places = PlaceRequestIds(*sheet);
+  // Scattered ids change a page each, and posting must be able to manage on the disk's reserve.
+  if (!places || places_ + *places > file_.capacity() / kBytesForEachPlace) return false;
+  if (!file_.TryAppend(sheet->encoded())) return false;
+  places_ += *places;
   for (const JobWrite& write : writes) {
     terms_.Add(write);
     expiry_.Add(write.record);
@@ -58,7 +64,7 @@ bool Daybook::TryCommit(std::span<const JobWrite> writes) {
   return true;
 }
 
-bool Daybook::RequestIdsAreFree(const Sheet& sheet) {
+std::optional<size_t> Daybook::PlaceRequestIds(const Sheet& sheet) {
   std::vector<std::string_view> ids;
   ids.reserve(sheet.rows().size());
   for (const JobRow& row : sheet.rows()) {
@@ -66,8 +72,9 @@ bool Daybook::RequestIdsAreFree(const Sheet& sheet) {
   }
   if (!std::ranges::is_sorted(ids)) std::ranges::sort(ids);
   bool free = std::ranges::adjacent_find(ids) == ids.end();
-  Read([&] { FindRequests(db_, ids, [&](size_t /*index*/, JobId /*job*/) { free = false; }); });
-  return free;
+  size_t places = 0;
+  Read([&] { places = FindRequests(db_, ids, [&](size_t, JobId) { free = false; }); });
+  return free ? std::optional(places) : std::nullopt;
 }
 
 void Daybook::Read(FunctionRef<void()> body) {
@@ -98,6 +105,7 @@ void Daybook::Write(WriteOptions options, FunctionRef<void()> body) {
     db_.Run("UPDATE totals SET seal = ?, last_id = max(last_id, ?)", seal, last_id_);
     body();
   });
+  places_ = 0;
   terms_ = {};
   expiry_ = {};
   file_.Open(seal);

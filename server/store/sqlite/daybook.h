@@ -4,15 +4,16 @@
 //
 // The rows then go into a transaction that stays open, while their clients read the replies. They
 // are *posted* when that is committed: with the next write of any other sort, when the daybook is
-// full, or by upkeep. The same commit changes the seal, which voids the daybook's entries, so at
-// every moment each job is on disk in exactly one of the two.
+// full, or by upkeep. The same commit changes the seal, which voids the daybook's entries, so a
+// restart finds each job in exactly one of the two.
 //
-// All use of the writing connection goes through Read and Write. `recent` is for any thread, and
-// the rest for one at a time.
+// The writing connection may be used only through Read and Write, or straight after Post. `recent`
+// is for any thread, and the rest for one at a time.
 #pragma once
 
 #include <filesystem>
 #include <mutex>
+#include <optional>
 #include <span>
 
 #include "server/store/sqlite/database.h"
@@ -45,7 +46,8 @@ class Daybook {
   RecentJobs recent() const;
 
  private:
-  bool RequestIdsAreFree(const Sheet& sheet);
+  // How many places of their index its request ids fall in. Nothing if one is taken.
+  std::optional<size_t> PlaceRequestIds(const Sheet& sheet);
   // For the start of a transaction's body.
   void InsertSheets();
 
@@ -59,6 +61,8 @@ class Daybook {
   JobId last_id_ = 0;
   // How many of the sheets the open transaction has.
   size_t inserted_ = 0;
+  // The sum of PlaceRequestIds over the sheets.
+  size_t places_ = 0;
 
   // Guards writes to `recent_`, and other threads' reads.
   mutable std::mutex mutex_;

@@ -33,6 +33,7 @@ class DaybookFile {
 
   // Whether it is open, and has had nothing written since.
   bool blank() const { return seal_ && end_ == 0; }
+  uint64_t capacity() const { return capacity_; }
   void Open(Seal seal);
   void Close() { seal_.reset(); }
 

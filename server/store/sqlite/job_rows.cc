@@ -89,8 +89,8 @@ JobRecord RequireJobRow(Connection& db, JobId id) {
   return std::move(*job);
 }
 
-void FindRequests(Connection& db, std::span<const std::string_view> request_ids,
-                  FunctionRef<void(size_t index, JobId job)> found) {
+size_t FindRequests(Connection& db, std::span<const std::string_view> request_ids,
+                    FunctionRef<void(size_t index, JobId job)> found) {
   std::vector<size_t> order(request_ids.size());
   std::iota(order.begin(), order.end(), 0);
   if (!std::ranges::is_sorted(request_ids)) {
@@ -101,9 +101,11 @@ void FindRequests(Connection& db, std::span<const std::string_view> request_ids,
   // finds, which for a client that counts upwards is all of its ids.
   std::string stored;
   JobId stored_job = 0;
+  size_t places = 0;
   for (const size_t index : order) {
     const std::string_view wanted = request_ids[index];
     if (stored < wanted) {
+      ++places;
       Query next = db.Select(
           "SELECT request_id, id FROM jobs WHERE request_id >= ? ORDER BY request_id LIMIT 1",
           wanted);
@@ -113,6 +115,7 @@ void FindRequests(Connection& db, std::span<const std::string_view> request_ids,
     }
     if (stored == wanted) found(index, stored_job);
   }
+  return places;
 }
 
 }  // namespace cleave::sqlite

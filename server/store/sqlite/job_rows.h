@@ -23,8 +23,9 @@ std::optional<JobRecord> ReadJob(Connection& db, JobId id);
 // Throws kNotFound.
 JobRecord RequireJobRow(Connection& db, JobId id);
 
-// Calls `found` for each of the request ids that a job has.
-void FindRequests(Connection& db, std::span<const std::string_view> request_ids,
-                  FunctionRef<void(size_t index, JobId job)> found);
+// Calls `found` for each of the request ids that a job has. Returns how many places of the index
+// they fall in.
+size_t FindRequests(Connection& db, std::span<const std::string_view> request_ids,
+                    FunctionRef<void(size_t index, JobId job)> found);
 
 }  // namespace cleave::sqlite

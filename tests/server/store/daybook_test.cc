@@ -107,9 +107,25 @@ TEST_F(DaybookTest, StartsAgainWhenItIsFull) {
   ExpectExactly(ids);
 }
 
+TEST_F(DaybookTest, TakesOnlySoManyScatteredRequestIds) {
+  const auto add = [&](const std::string& suffix) {
+    std::vector<JobWrite> writes;
+    for (int i = 0; i < 1000; ++i) {
+      writes.push_back(NewJob(State::kSucceeded, {.request_id = std::to_string(i) + suffix}));
+    }
+    writer().Commit(writes);
+  };
+  add("a");
+  add("b");
+  remove(CopyFiles("without") / "daybook");
+  Reopen("without");
+  EXPECT_EQ(Listed().size(), 2000);
+}
+
 TEST_F(DaybookTest, IsInABackup) {
   const Ids ids = AddEnded(5);
   store().Backup(root() / "backup");
+  EXPECT_FALSE(exists(root() / "backup/cleave.db-wal"));
   Reopen("backup");
   ExpectExactly(ids);
 }
