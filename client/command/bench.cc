@@ -11,6 +11,7 @@
 #include <thread>
 #include <utility>
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include "cleave/base/futex.h"
@@ -59,25 +60,14 @@ class Load {
   void Run(Client& client, const JobSpec& spec, std::string_view input,
            const Arguments& arguments) {
     const Deadline start = Clock::now();
-    const ScopeExit finish([&] {
-      AwaitFewerThan(1);
-      seconds_ = Seconds(Clock::now() - start);
-    });
-    for (uint64_t sent = 0; !stopped_.load(std::memory_order_relaxed); ++sent) {
-      AwaitFewerThan(arguments.concurrency);
-      Deadline due = Clock::now();
-      if (due - start >= arguments.duration) break;
-      if (arguments.rate > 0) {
-        // Latency counts from when a job should have left, so a stall cannot hide its own victims.
-        due = start + std::chrono::duration_cast<Duration>(std::chrono::duration<double>(sent) /
-                                                           arguments.rate);
-        if (due - start >= arguments.duration) break;
-        std::this_thread::sleep_until(due);
-      }
-      const Future<Result> future = client.RunAsync(spec, input);
-      ++in_flight_;
-      future.OnReady([this, due](const Future<Result>& ready) { Count(ready, due); });
+    // RunEach is the lighter for the sender, but keeps no time and sends large inputs one by one.
+    constexpr size_t kSmallInput = 64 << 10;
+    if (arguments.rate == 0 && input.size() <= kSmallInput) {
+      RunFlatOut(client, spec, input, start + arguments.duration);
+    } else {
+      RunWithFutures(client, spec, input, arguments, start);
     }
+    seconds_ = Seconds(Clock::now() - start);
   }
 
   ExitStatus Report(bool json) {
@@ -103,20 +93,54 @@ class Load {
   }
 
  private:
+  void RunFlatOut(Client& client, const JobSpec& spec, std::string_view input, Deadline end) {
+    absl::flat_hash_map<uint64_t, Deadline> sent_at;
+    const auto next = [&, index = uint64_t{0}]() mutable -> std::optional<std::string_view> {
+      const Deadline now = Clock::now();
+      if (now >= end) return std::nullopt;
+      sent_at.emplace(index++, now);
+      return input;
+    };
+    const auto on_result = [&](uint64_t index, const Result& result) {
+      Count(result, sent_at.extract(index).mapped());
+    };
+    const auto on_refusal = [&](uint64_t index, const Error& error) {
+      if (dynamic_cast<const Overloaded*>(&error) == nullptr) throw;
+      sent_at.erase(index);
+      ++refused_;
+    };
+    client.RunEach(spec, next, {on_result, on_refusal});
+  }
+
+  void RunWithFutures(Client& client, const JobSpec& spec, std::string_view input,
+                      const Arguments& arguments, Deadline start) {
+    const ScopeExit finish([&] { AwaitFewerThan(1); });
+    for (uint64_t sent = 0; !stopped_.load(std::memory_order_relaxed); ++sent) {
+      AwaitFewerThan(arguments.concurrency);
+      Deadline due = Clock::now();
+      if (due - start >= arguments.duration) break;
+      if (arguments.rate > 0) {
+        // Latency counts from when a job should have left, so a stall cannot hide its own victims.
+        due = start + std::chrono::duration_cast<Duration>(std::chrono::duration<double>(sent) /
+                                                           arguments.rate);
+        if (due - start >= arguments.duration) break;
+        std::this_thread::sleep_until(due);
+      }
+      const Future<Result> future = client.RunAsync(spec, input);
+      ++in_flight_;
+      future.OnReady([this, due](const Future<Result>& ready) { Settle(ready, due); });
+    }
+  }
+
   void AwaitFewerThan(size_t jobs) {
     while (in_flight_ >= jobs) sender_.Park();
   }
 
-  void Count(const Future<Result>& future, Deadline due) {
+  void Settle(const Future<Result>& future, Deadline due) {
     // Held to the end, so that Report, and then destruction, come after the last use of this.
     const std::lock_guard lock(mutex_);
     try {
-      const Result& result = future.Get();
-      if (result.ok()) {
-        latencies_.Add(Clock::now() - due);
-      } else if (failed_++ == 0) {
-        first_failure_ = result.failure ? result.failure->message : Name(result.state);
-      }
+      Count(future.Get(), due);
     } catch (const Overloaded&) {
       ++refused_;
     } catch (...) {
@@ -125,6 +149,14 @@ class Load {
     }
     --in_flight_;
     sender_.Unpark();
+  }
+
+  void Count(const Result& result, Deadline due) {
+    if (result.ok()) {
+      latencies_.Add(Clock::now() - due);
+    } else if (failed_++ == 0) {
+      first_failure_ = result.failure ? result.failure->message : Name(result.state);
+    }
   }
 
   std::atomic<size_t> in_flight_{0};

@@ -58,7 +58,8 @@ struct Observer {
 struct EachObserver {
   // The result may be moved from.
   std::function<void(uint64_t index, Result&)> on_result;
-  // For a job that was refused or lost. Without this, RunEach throws the error.
+  // For a job that was refused or lost. Without this, or if it says `throw;`, RunEach throws the
+  // error.
   std::function<void(uint64_t index, const Error&)> on_refusal;
 };
 
