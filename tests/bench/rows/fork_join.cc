@@ -4,6 +4,7 @@
 #include <memory>
 #include <numeric>
 
+#include "cleave/executor/thread_pool_executor.h"
 #include "cleave/forkjoin/fork_join_pool.h"
 #include "tests/bench/harness/peer.h"
 #include "tests/bench/harness/row.h"
@@ -44,8 +45,27 @@ Result MeasureFib() {
 
 Result MeasureCount() {
   const std::vector<double> values = RandomDoubles();
-  return CompareWithSerial([&](auto& c) { return Count(c, values.data(), values.size()); },
-                           "count");
+  const auto count = [&](auto& c) { return Count(c, values.data(), values.size()); };
+  Result result = CompareWithSerial(count, "count");
+
+  // The load is bound by memory, so the machine may allow less than 0.5 even with no scheduler.
+  const size_t half = values.size() / 2;
+  const auto count_half = [&](size_t first) {
+    Serial serial;
+    return Count(serial, &values[first], half);
+  };
+  Serial serial;
+  const uint64_t expected = count(serial);
+  ThreadPoolExecutor helper({.prestart = true});
+  const auto in_halves = [&] {
+    const Future<uint64_t> other = helper.Submit([&] { return count_half(half); });
+    const uint64_t own = count_half(0);
+    Check(own + other.Get() == expected, "the halves' answer is wrong");
+  };
+  const std::vector<double> seconds = MedianSecondsInTurn(
+      41, {in_halves, [&] { Check(count(serial) == expected, "the serial answer changed"); }});
+  result.figures.emplace_back("ratio_of_two_serial_halves", seconds[0] / seconds[1]);
+  return result;
 }
 
 Result MeasureUneven() {
