@@ -38,12 +38,6 @@ void HandBack(Job& job);
 
 Outcome Discarded(std::string_view pool, Rejection policy);
 
-// Until when the clerk waits for this many new jobs to end, so that each takes one write and one
-// sync instead of two.
-inline Deadline LingerDeadline(size_t jobs) {
-  return DeadlineAfter(std::chrono::microseconds(150 + 2 * jobs));
-}
-
 // How long the oldest queued job has waited.
 std::chrono::nanoseconds OldestWait(Station& station);
 

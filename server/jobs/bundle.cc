@@ -10,23 +10,24 @@
 namespace cleave {
 namespace {
 
-// After a trial that some job did not pass.
-constexpr auto kTrialPause = std::chrono::milliseconds(100);
+// After a head start that left a job without a result.
+constexpr auto kPauseAfterMiss = std::chrono::milliseconds(100);
 
 // Keeps the results, and counts nothing.
-class Trial final : public Convoy {
+class HeadStart final : public Convoy {
  public:
-  Trial(Services& services, const JobSpec& spec, std::shared_ptr<const Route> route,
-        std::shared_ptr<const PackedJobs> jobs)
+  HeadStart(Services& services, const JobSpec& spec, std::shared_ptr<const Route> route,
+            std::shared_ptr<const PackedJobs> jobs)
       : Convoy(services, spec, std::move(route), std::move(jobs)), running_(size()) {
     passes_.reserve(size());
   }
 
-  // Ends the trial, by `deadline` at the latest, and gives their results to the jobs that passed.
+  // Ends it, by `deadline` at the latest, and gives their results to the jobs that passed.
   // Returns whether all did.
   bool Conclude(Deadline deadline, std::span<const std::shared_ptr<Job>> jobs) {
     if (!internal::PollUntil(deadline, [&] { return over_.IsSet(); }) && !over_.Wait(deadline)) {
       Stop({Ending::kCancelled});
+      Sweep(*route().station);
     }
     const std::lock_guard lock(mutex_);
     std::string_view outputs = outputs_;
@@ -71,6 +72,12 @@ class Trial final : public Convoy {
   std::string outputs_;
 };
 
+bool IsOpenToHeadStart(Station& station, Deadline end) {
+  const Deadline now = Clock::now();
+  return now >= station.next_head_start && now < end && NoneAhead(station) &&
+         !station.pool.paused() && !station.pool.executor().HasQueuedTasks();
+}
+
 }  // namespace
 
 bool Bundle::Suits(const JobSpec& spec, const Route& route) {
@@ -85,21 +92,13 @@ Bundle::Bundle(JobSpec spec, std::shared_ptr<const Route> route, std::span<const
       jobs_(std::make_shared<const PackedJobs>(jobs)),
       reply_(std::move(reply)) {}
 
-// A trial passes no job that waits. And one that is slow to stop costs none its admission, since
-// the queue alone has room for all.
-bool Bundle::DeservesTrial(size_t crowd) const {
-  Station& station = *route_->station;
-  return Clock::now() >= station.next_trial && NoneAhead(station) && !station.pool.paused() &&
-         !station.pool.executor().HasQueuedTasks() && crowd <= station.pool.capacity();
-}
-
-void Bundle::Unpack(Services& services, size_t crowd, JobList& jobs) const {
-  std::shared_ptr<Trial> trial;
-  if (DeservesTrial(crowd)) {
-    trial = std::make_shared<Trial>(services, spec_, route_, jobs_);
-    trial->Launch();
+bool Bundle::Unpack(Services& services, std::optional<Deadline> head_start_end,
+                    JobList& jobs) const {
+  std::shared_ptr<HeadStart> head_start;
+  if (head_start_end && IsOpenToHeadStart(station(), *head_start_end)) {
+    head_start = std::make_shared<HeadStart>(services, spec_, route_, jobs_);
+    head_start->Launch();
   }
-  const Deadline deadline = LingerDeadline(size());
   std::shared_ptr<const JobSpec> latest_spec;
   for (size_t i = 0; i < size(); ++i) {
     Submission submission = SubmissionOf(spec_, (*jobs_)[i]);
@@ -107,9 +106,10 @@ void Bundle::Unpack(Services& services, size_t crowd, JobList& jobs) const {
         services, NewRecord(submission, route_->pool, create_time_, latest_spec), route_,
         Reply{reply_.listener, (*jobs_)[i].tag, reply_.interest}));
   }
-  if (trial && !trial->Conclude(deadline, std::span(jobs).last(size()))) {
-    route_->station->next_trial = DeadlineAfter(kTrialPause);
-  }
+  if (!head_start) return false;
+  const bool all = head_start->Conclude(*head_start_end, std::span(jobs).last(size()));
+  if (!all) station().next_head_start = DeadlineAfter(kPauseAfterMiss);
+  return all;
 }
 
 }  // namespace cleave

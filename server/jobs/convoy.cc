@@ -54,7 +54,7 @@ size_t Convoy::Launch() {
   for (size_t job = 0; job < size(); ++job) tasks.emplace_back(ConvoyTask{self, job});
   const size_t queued = route_->station->pool.executor().TryExecuteAll(tasks, spec_.priority);
   // A stop may have looked at the queue too early.
-  if (stop_.stop_requested()) EndQueued();
+  if (stop_.stop_requested()) Sweep(*route_->station);
   return queued;
 }
 
@@ -62,7 +62,17 @@ void Convoy::Stop(const Outcome& outcome) {
   if (stopping_.test_and_set()) return;
   stop_reason_ = outcome;
   stop_.request_stop();
-  EndQueued();
+}
+
+void Convoy::Sweep(Station& station) {
+  const auto is_stopped = [](const Task& task) {
+    const auto* member = task.target<ConvoyTask>();
+    return member != nullptr && member->convoy->stop_.stop_requested();
+  };
+  for (const Task& task : station.pool.executor().RemoveAll(is_stopped)) {
+    const auto& [convoy, job] = *task.target<ConvoyTask>();
+    convoy->EndUnstarted(job, *convoy->stop_reason_);
+  }
 }
 
 void Convoy::Run(size_t job) {
@@ -90,6 +100,7 @@ JobRecord Convoy::QueuedRecord(size_t job) const {
 Outcome Convoy::Attempt(size_t job, Progress& progress) try {
   ConvoyWork work(services_, *route_, spec_, (*jobs_)[job].input, stop_);
   route_->kind->Run(work);
+  // A durable job that does not succeed here runs again as a Job, which has an id and a log.
   if (work.missed_store() && !spec_.ephemeral) return {Ending::kCancelled};
   if (work.advanced()) progress.total = work.input().size();
   return {.output = work.TakeOutput()};
@@ -102,16 +113,6 @@ void Convoy::End(size_t job, JobRecord& record, Outcome outcome) {
   const Ending ending = outcome.ending;
   Finalize(record.status, std::move(outcome));
   OnEnd(job, from, record, ending);
-}
-
-void Convoy::EndQueued() {
-  const auto is_ours = [this](const Task& task) {
-    const auto* member = task.target<ConvoyTask>();
-    return member != nullptr && member->convoy.get() == this;
-  };
-  while (const Task task = route_->station->pool.executor().RemoveFirst(is_ours)) {
-    EndUnstarted(task.target<ConvoyTask>()->job, *stop_reason_);
-  }
 }
 
 }  // namespace cleave

@@ -1,8 +1,8 @@
 // Small jobs that came together with one spec, and need only wait their turn and run once. Making a
 // Job for each would take several times as long as a tiny one runs.
 //
-// Each still has its own place in the pool's queue, and its own thread. Whoever takes a task out of
-// the queue owns that job, so there is no state to lock. For any thread.
+// Each still has its own place in the pool's queue, and may run on any of its threads. Whoever
+// takes a task out of the queue owns that job, so there is no state to lock. For any thread.
 #pragma once
 
 #include <atomic>
@@ -24,9 +24,12 @@ class Convoy : public std::enable_shared_from_this<Convoy> {
   // Queues jobs, in order, for as long as the pool has room, and returns how many. The rest are not
   // heard of again. To be called once.
   size_t Launch();
-  // As StopJob, for all of them.
+  // Asks the running jobs to stop. The queued ones end when their turn comes, or with Sweep.
   void Stop(const Outcome& outcome);
+  // Takes the jobs of every stopped convoy out of a pool's queue, and ends them.
+  static void Sweep(Station& station);
 
+  const Route& route() const { return *route_; }
   size_t size() const { return jobs_->size(); }
   Time queue_time() const { return create_time_; }
 
@@ -39,7 +42,6 @@ class Convoy : public std::enable_shared_from_this<Convoy> {
          std::shared_ptr<const PackedJobs> jobs);
   ~Convoy() = default;
 
-  const Route& route() const { return *route_; }
   uint64_t tag(size_t job) const { return (*jobs_)[job].tag; }
 
  private:
@@ -50,7 +52,6 @@ class Convoy : public std::enable_shared_from_this<Convoy> {
   JobRecord QueuedRecord(size_t job) const;
   Outcome Attempt(size_t job, Progress& progress);
   void End(size_t job, JobRecord& record, Outcome outcome);
-  void EndQueued();
 
   Services& services_;
   const JobSpec spec_;

@@ -1,5 +1,6 @@
 #include "server/jobs/ephemerals.h"
 
+#include <set>
 #include <utility>
 
 #include "server/jobs/admission.h"
@@ -59,7 +60,12 @@ void Ephemerals::StopJobsOf(Listener& listener, const Outcome& outcome) {
   const JobList jobs = listener.ephemeral_.TakeLive();
   const auto convoys = listener.convoys_.TakeLive();
   lock.unlock();
-  for (const auto& convoy : convoys) convoy->Stop(outcome);
+  std::set<Station*> stations;
+  for (const auto& convoy : convoys) {
+    convoy->Stop(outcome);
+    stations.insert(convoy->route().station.get());
+  }
+  for (Station* station : stations) Convoy::Sweep(*station);
   for (const auto& job : jobs) StopJob(*job, outcome);
 }
 

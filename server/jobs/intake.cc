@@ -11,6 +11,12 @@
 namespace cleave {
 namespace {
 
+// Until when the clerk waits for this many new jobs to end, so that each takes one write and one
+// sync instead of two.
+Deadline LingerDeadline(size_t jobs) {
+  return DeadlineAfter(std::chrono::microseconds(150 + 2 * jobs));
+}
+
 // Jobs that find no thread here belong in the shared backlog, where every node sees them. They are
 // the last to have arrived, and leave oldest first, which is the quick way out of a queue.
 void HandBackSurplus(const JobList& jobs) {
@@ -32,11 +38,11 @@ void HandBackSurplus(const JobList& jobs) {
 void Intake::Process(Arrivals arrivals, const std::optional<Refusal>& problem) {
   if (!deferred_.empty()) arrivals.insert(arrivals.begin(), std::exchange(deferred_, {}));
   Unblock(problem);
-  Receive(Unpack(std::move(arrivals)), problem);
+  Receive(std::move(arrivals), problem);
   // Clients that were answered by the last commit may be back by now. If they miss this one too,
   // they and those in it go on taking turns, with a sync each.
   if (Arrivals late = services_.inbox.TakeArrivals(); !late.empty()) {
-    Receive(Unpack(std::move(late)), problem);
+    Receive(std::move(late), problem);
   }
   request_ids_.clear();
   if (services_.shared) HandBackSurplus(accepted_);
@@ -44,31 +50,43 @@ void Intake::Process(Arrivals arrivals, const std::optional<Refusal>& problem) {
   accepted_.clear();
 }
 
-JobList Intake::Unpack(Arrivals arrivals) {
+JobList Intake::Unpack(Arrivals arrivals, bool accepting) {
   size_t crowd = accepted_.size();
   for (const auto& arrival : arrivals) {
     const JobList* const list = std::get_if<JobList>(&arrival);
     crowd += list ? list->size() : std::get<1>(arrival)->size();
   }
+  const Deadline enough = LingerDeadline(crowd);
   JobList jobs;
+  // The pools that some of those have yet to run on.
+  absl::flat_hash_set<const Station*> spoken_for;
   for (auto& arrival : arrivals) {
     if (JobList* const list = std::get_if<JobList>(&arrival)) {
-      std::ranges::move(*list, std::back_inserter(jobs));
-    } else {
-      std::get<1>(arrival)->Unpack(services_, crowd, jobs);
+      for (auto& job : *list) spoken_for.insert(&jobs.emplace_back(std::move(job))->station());
+      continue;
+    }
+    // A head start passes no earlier job. And one that is slow to stop costs none its admission,
+    // since the queue alone has room for all.
+    const Bundle& bundle = *std::get<1>(arrival);
+    const Station& station = bundle.station();
+    const bool fair =
+        accepting && !spoken_for.contains(&station) && crowd <= station.pool.capacity();
+    if (!bundle.Unpack(services_, fair ? std::optional(enough) : std::nullopt, jobs)) {
+      spoken_for.insert(&station);
     }
   }
   return jobs;
 }
 
-void Intake::Receive(JobList arrivals, const std::optional<Refusal>& problem) {
+void Intake::Receive(Arrivals arrivals, const std::optional<Refusal>& problem) {
+  JobList jobs = Unpack(std::move(arrivals), /*accepting=*/!problem);
   // An ephemeral job comes here only to wait for room.
-  std::erase_if(arrivals, [&](const std::shared_ptr<Job>& job) {
+  std::erase_if(jobs, [&](const std::shared_ptr<Job>& job) {
     if (job->spec().ephemeral) Block(job);
     return job->spec().ephemeral;
   });
-  if (!arrivals.empty()) {
-    for (auto& job : Decide(std::move(arrivals), problem, false)) Block(std::move(job));
+  if (!jobs.empty()) {
+    for (auto& job : Decide(std::move(jobs), problem, false)) Block(std::move(job));
   }
   Linger();
 }

@@ -28,8 +28,8 @@ class Intake {
   bool has_blocked() const { return !blocked_.empty(); }
 
  private:
-  JobList Unpack(Arrivals arrivals);
-  void Receive(JobList arrivals, const std::optional<Refusal>& problem);
+  JobList Unpack(Arrivals arrivals, bool accepting);
+  void Receive(Arrivals arrivals, const std::optional<Refusal>& problem);
   void Unblock(const std::optional<Refusal>& problem);
   void Block(std::shared_ptr<Job> job);
   // Returns those that are blocked. `again` is as for Admit.

@@ -47,7 +47,7 @@ class Job : public std::enable_shared_from_this<Job> {
   // Admission. The first three are for before the job is offered to its pool.
 
   void set_id(JobId id) { record_.id = id; }
-  // That of a trial, in which case the job needs no pool.
+  // That of a head start, in which case the job needs no pool.
   void set_result(JobStatus status) {
     status.create_time = record_.status.create_time;
     record_.status = std::move(status);

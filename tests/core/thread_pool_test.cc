@@ -99,6 +99,19 @@ TEST_F(ThreadPoolTest, AdmitsAsManyOfSeveralAsFit) {
   EXPECT_EQ(Finish(), "ab");
 }
 
+TEST_F(ThreadPoolTest, RemovingSeveralKeepsTheOrderOfTheRest) {
+  for (const QueueType type : {QueueType::kArray, QueueType::kPriority}) {
+    log.clear();
+    Make({.queue = {type, 9}}).Pause();
+    for (const char letter : std::string("xaxbcx")) pool->Execute(Write(letter));
+    const auto is_x = [](const Task& task) { return task.target<Letter>()->letter == 'x'; };
+    EXPECT_EQ(pool->RemoveAll(is_x).size(), 3);
+    EXPECT_EQ(pool->Stats().queued, 3);
+    pool->Execute(Write('d'));
+    EXPECT_EQ(Finish(), "abcd");
+  }
+}
+
 TEST_F(ThreadPoolTest, TasksBehindABlockedOneStartAfterBurstsOfQuickOnes) {
   Make({.core_threads = 4, .prestart = true, .queue = {.capacity = 1000}});
   for (uint64_t sent = 100; sent <= 5000; sent += 100) {

@@ -9,6 +9,7 @@ from harness.calls import outcomes, refused, stream
 WAIT = pb.StreamJobsRequest(wait=True).SerializeToString()
 # Numbered 99, one of each type.
 UNKNOWN = [b"\x98\x06\x01", b"\x99\x06" + bytes(8), b"\x9a\x06\x01x", b"\x9d\x06" + bytes(4)]
+GROUP = b"\x9b\x06\x9c\x06"
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +58,7 @@ def test_fields_may_be_in_any_order_repeated_or_unknown(d):
         assert (job.output == wanted.input) == (wanted.kind == "echo")
 
 
-@pytest.mark.parametrize("damage", [b"\x12\x7fshort", b"\x2a\x01\xff", b"\x00"])
+@pytest.mark.parametrize("damage", [b"\x12\x7fshort", b"\x2a\x01\xff", b"\x00", GROUP + b"\x12\x01a"])
 def test_a_damaged_spec_is_refused_alone(d, damage):
     good = spec(field(kind="echo", input=b"a"))
     before, bad, after = send(d, WAIT + good + spec(field(kind="echo"), damage) + good)

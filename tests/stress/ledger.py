@@ -81,7 +81,7 @@ class Ledger:
         return [entry for _ in range(rng.randint(2, 20)) for entry in self.small(rng)]
 
     def crowd(self, rng):
-        """Alike and tiny, so they get a trial and go to the daybook."""
+        """Alike and tiny, so they get a head start and go to the daybook."""
         return [self.small(rng, sizes=[32])[0] for _ in range(rng.randint(8, 40))]
 
     def command(self, rng):

@@ -27,7 +27,7 @@ inline constexpr Duration kShortWaitForCrowd = std::chrono::microseconds(400);
 // The waits of one thread. It polls through them for as long as they are all short.
 class Vigil {
  public:
-  // Under a CPU quota it never polls, since that would spend what real work may need.
+  // Under a CPU quota a vigil never polls, since that would spend what real work may need.
   Vigil();
 
   // Returns once `poll` has returned true or `sleep` has returned.

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "cleave/base/function_ref.h"
 #include "cleave/executor/task.h"
@@ -40,6 +41,14 @@ class RankedTasks {
   Task Remove(Rank rank) {
     by_rank_.erase(rank);
     return std::move(by_age_.extract(rank.second).mapped().second);
+  }
+
+  // Appends the tasks that match to `removed`.
+  void RemoveAll(FunctionRef<bool(const Task&)> matches, std::vector<Task>& removed) {
+    for (auto next = by_age_.begin(); next != by_age_.end();) {
+      const auto& [rank, task] = next++->second;
+      if (matches(task)) removed.push_back(Remove(rank));
+    }
   }
 
  private:

@@ -70,6 +70,17 @@ class TaskRing {
     return Pop();
   }
 
+  // Appends the tasks that match to `removed`, newest first. The rest keep their order.
+  void RemoveAll(FunctionRef<bool(const Task&)> matches, std::vector<Task>& removed) {
+    size_t head = tail_;
+    for (size_t i = tail_; i-- != head_;) {
+      Task task = std::move(slot(i));
+      (matches(task) ? removed.emplace_back() : slot(--head)) = std::move(task);
+    }
+    known_tail_ = tail_;
+    head_.store(head, std::memory_order_release);
+  }
+
   void ShrinkIfEmpty() {
     if (size() == 0 && slots_.size() > kMinSlots) Reallocate(kMinSlots);
   }

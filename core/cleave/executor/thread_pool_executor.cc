@@ -159,6 +159,11 @@ Task ThreadPoolExecutor::RemoveFirst(FunctionRef<bool(const Task&)> matches) {
   return queue_.RemoveFirst(matches);
 }
 
+std::vector<Task> ThreadPoolExecutor::RemoveAll(FunctionRef<bool(const Task&)> matches) {
+  const std::lock_guard lock(crew_.mutex());
+  return queue_.RemoveAll(matches);
+}
+
 void ThreadPoolExecutor::VisitQueued(FunctionRef<bool(const Task&)> visit) const {
   const std::lock_guard lock(crew_.mutex());
   queue_.Visit(visit);

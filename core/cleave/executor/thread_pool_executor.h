@@ -97,6 +97,10 @@ class ThreadPoolExecutor final : public Executor {
   // Removes the oldest queued task that `matches`. Empty if there is none.
   Task RemoveFirst(FunctionRef<bool(const Task&)> matches);
 
+  // Removes all that match, in one pass, and returns them in no set order. `matches` must not
+  // throw.
+  std::vector<Task> RemoveAll(FunctionRef<bool(const Task&)> matches);
+
   // Shows `visit` the queued tasks, oldest first, until it returns false.
   void VisitQueued(FunctionRef<bool(const Task&)> visit) const;
 

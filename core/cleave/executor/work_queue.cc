@@ -74,6 +74,18 @@ Task WorkQueue::RemoveFirst(FunctionRef<bool(const Task&)> matches) {
   return task;
 }
 
+std::vector<Task> WorkQueue::RemoveAll(FunctionRef<bool(const Task&)> matches) {
+  const std::lock_guard lock(mutex_);
+  std::vector<Task> removed;
+  // Nothing may throw once tasks have begun to move.
+  removed.reserve(Queued());
+  ranked_.RemoveAll(matches, removed);
+  Add(others_, -static_cast<int>(removed.size()));
+  ring_.RemoveAll(matches, removed);
+  WakeSubmitters();
+  return removed;
+}
+
 void WorkQueue::Visit(FunctionRef<bool(const Task&)> visit) {
   const std::lock_guard lock(mutex_);
   const auto stops = [visit](const Task& task) { return !visit(task); };

@@ -46,6 +46,7 @@ class WorkQueue {
 
   Task EvictOldest(size_t threads);
   Task RemoveFirst(FunctionRef<bool(const Task&)> matches);
+  std::vector<Task> RemoveAll(FunctionRef<bool(const Task&)> matches);
   void Visit(FunctionRef<bool(const Task&)> visit);
   std::vector<Task> Drain();
   // While it is held, nothing can be taken.

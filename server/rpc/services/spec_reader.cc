@@ -66,7 +66,10 @@ size_t SpecReader::ReadAlike(size_t most, size_t most_bytes, std::vector<JobView
 
 v1::JobSpec SpecReader::Common() const {
   v1::JobSpec spec;
-  if (!spec.ParseFromString(common_)) ThrowNotValid(spec);
+  // Protobuf reads on past a group, where Split stops, and may find what that should have taken.
+  if (!spec.ParseFromString(common_) || !spec.input().empty() || !spec.request_id().empty()) {
+    ThrowNotValid(spec);
+  }
   return spec;
 }
 

@@ -58,6 +58,7 @@ bool Call::TakeMessage(grpc::Slice& encoded) {
     throw std::invalid_argument("the request cannot be decompressed");
   }
   received_.Clear();
+  bytes_received_ += encoded.size();
   return true;
 }
 

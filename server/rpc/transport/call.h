@@ -69,7 +69,7 @@ class Call {
   bool TakeMessage(Message& message);
   // The same, but not parsed.
   bool TakeMessage(grpc::Slice& encoded);
-  // Of all the messages parsed.
+  // Of all the messages taken.
   uint64_t bytes_received() const { return bytes_received_; }
   // Reads the first message, which the client must send.
   Async Receive(Message& request);

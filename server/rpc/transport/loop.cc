@@ -35,8 +35,10 @@ bool Loop::has_posted() {
 }
 
 bool Loop::Poll(void*& tag, bool& ok) {
-  return queue_->AsyncNext(&tag, &ok, gpr_inf_past(GPR_CLOCK_MONOTONIC)) ==
-         grpc::CompletionQueue::GOT_EVENT;
+  const auto status = queue_->AsyncNext(&tag, &ok, gpr_inf_past(GPR_CLOCK_MONOTONIC));
+  // It may have left a tag of gRPC's own there.
+  if (status != grpc::CompletionQueue::GOT_EVENT) tag = nullptr;
+  return tag != nullptr;
 }
 
 void Loop::Sleep(void*& tag, bool& ok) {

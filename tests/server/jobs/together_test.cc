@@ -26,13 +26,15 @@ class Answers : public Listener {
 
 class TogetherTest : public EngineFixture {
  protected:
-  // Each job's input, and its request id if it is durable, is its tag. Returns how many were taken.
-  size_t SendTogether(const JobSpec& spec, size_t count) {
-    std::vector<std::string> names(count);
+  // Each job's input is its tag, as is the end of its request id. Returns how many were taken.
+  size_t SendTogether(const JobSpec& spec, size_t count, const std::string& request = "") {
+    std::vector<std::string> inputs(count);
+    std::vector<std::string> request_ids(count);
     std::vector<JobView> jobs(count);
     for (size_t i = 0; i < count; ++i) {
-      names[i] = std::to_string(i);
-      jobs[i] = {i, names[i], spec.ephemeral ? std::string_view() : names[i]};
+      inputs[i] = std::to_string(i);
+      request_ids[i] = request + '/' + inputs[i];
+      jobs[i] = {i, inputs[i], request_ids[i]};
     }
     answers = std::make_shared<Answers>(count);
     return engine->SubmitTogether(spec, jobs, {answers, 0, Interest::kResult});
@@ -147,7 +149,7 @@ TEST_F(TogetherTest, DurableJobsAreStoredInOrderAndOnlyOnce) {
   EXPECT_EQ(engine->Get(50).status.output.data, "49");
 }
 
-TEST_F(TogetherTest, DurableJobsThatOutlastATrialRunAsUsual) {
+TEST_F(TogetherTest, DurableJobsThatOutlastTheirHeadStartRunAsUsual) {
   Threads(2);
   const auto slow_echo = [&](Work& work) {
     if (work.input() == "3") HoldUntil(work, gate);
@@ -161,6 +163,17 @@ TEST_F(TogetherTest, DurableJobsThatOutlastATrialRunAsUsual) {
   gate.Set();
   ExpectEchoes(9);
   ExpectCounts(9, State::kSucceeded, 9);
+}
+
+TEST_F(TogetherTest, DurableJobsDoNotPassAnEarlierOne) {
+  Threads(1);
+  pool().prestart = true;
+  Start();
+  for (int round = 0; round < 20; ++round) {
+    const auto earlier = Submit({.kind = "echo"});
+    SendTogether({.kind = "echo"}, 9, "round " + std::to_string(round));
+    EXPECT_LE(earlier->Final().status.end_time, Final(0).status.start_time);
+  }
 }
 
 TEST_F(TogetherTest, DurableJobsKeepTheirIdsLogsAndFailures) {
