@@ -23,29 +23,13 @@ constexpr uint64_t kSaturatingTasks = 8;
 constexpr Duration kQuickTask = microseconds(2);
 constexpr Duration kWatchTime = microseconds(500);
 constexpr uint64_t kFlowingTasks = 32;  // In that time.
-constexpr size_t kBurstTasks = 8;
 
-// A thread's last stretch of work.
-struct Stretch {
-  // Before it.
-  Duration waited = kForever;
-  size_t tasks = 0;
-  Duration busy{};
-
-  // Quick tasks that came all at once, and not soon after those before.
-  bool is_burst() const {
-    return tasks >= kBurstTasks && busy < tasks * kQuickTask && waited > kSpinTime;
-  }
-};
-
-Duration SpinTimeAfter(const Stretch& stretch) {
-  // The next burst takes a while to make, perhaps on this CPU.
-  if (stretch.is_burst()) return {};
-  // A lone task soon after the one before suggests a caller who waits for each result before it
-  // sends the next. Waking a thread would be most of that round trip, so the thread waits one out.
+// A lone task soon after the one before suggests a caller who waits for each result before it sends
+// the next. Waking a thread would be most of that round trip, so the thread waits one out.
+Duration SpinTimeAfter(size_t tasks, Duration waited) {
   constexpr Duration kRoundTrip = microseconds(120);
-  if (stretch.tasks != 1 || stretch.waited > kRoundTrip) return kSpinTime;
-  return std::clamp(2 * stretch.waited, kSpinTime, kRoundTrip);
+  if (tasks != 1 || waited > kRoundTrip) return kSpinTime;
+  return std::clamp(2 * waited, kSpinTime, kRoundTrip);
 }
 
 void SpinFor(Duration time) {
@@ -123,20 +107,24 @@ void Crew::Close(std::unique_lock<Mutex>& lock) {
 
 void Crew::Main(Hands::iterator self) {
   Task task = std::move(self->first);
-  Stretch stretch;
+  Duration waited = kForever;
   Deadline busy_since = Clock::now();
   do {
     if (task) self->busy.Start(busy_since);
-    for (; task; ++stretch.tasks) {
+    size_t tasks = 0;
+    for (; task; ++tasks) {
       RunTask(std::move(task), options_.hooks);
       task = queue_.Finish(!oversized());
     }
     const Deadline idle_since = Clock::now();
-    if (stretch.tasks > 0) self->busy.Stop(idle_since);
-    stretch.busy = idle_since - busy_since;
-    task = AwaitTask(self, idle_since, SpinTimeAfter(stretch), stretch.is_burst());
+    if (tasks > 0) self->busy.Stop(idle_since);
+    // The next burst takes a while to make, perhaps on this CPU.
+    const bool burst = tasks > 1 && idle_since - busy_since < tasks * kQuickTask &&
+                       had_burst_.load(std::memory_order_relaxed) &&
+                       had_burst_.exchange(false, std::memory_order_relaxed);
+    task = AwaitTask(self, idle_since, burst ? Duration() : SpinTimeAfter(tasks, waited), burst);
     busy_since = Clock::now();
-    stretch = {.waited = busy_since - idle_since};
+    waited = busy_since - idle_since;
   } while (task);
 }
 

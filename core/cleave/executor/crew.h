@@ -9,7 +9,8 @@
 // keeping up with such tasks becomes the watcher, and while there is one, nobody is woken to help a
 // thread that is awake. It sleeps only briefly, and then searches again unless tasks still flow
 // faster than they pile up. A task behind a slow one is thus delayed by at most two such sleeps,
-// and the argument above holds from there.
+// and the argument above holds from there. A thread that has run a burst of such tasks may become
+// the watcher too.
 #pragma once
 
 #include <algorithm>
@@ -85,6 +86,9 @@ class Crew {
     wakeup.word_ = RouseLatest();
   }
 
+  // Call before queueing many at once.
+  void NoteBurst() { had_burst_.store(true, std::memory_order_relaxed); }
+
   // Call after changing the options or ending a pause.
   void Adjust();
   // From now on, threads leave when the queue is empty. May release `lock`.
@@ -122,6 +126,7 @@ class Crew {
   const size_t enough_for_quick_tasks_ = UsableCpus() / 2;
   std::atomic<size_t> size_{0};
   std::atomic<bool> oversized_{false};
+  std::atomic<bool> had_burst_{false};  // A hint.
   Event terminated_;
 
   alignas(kCacheLine) std::atomic<size_t> searching_{0};

@@ -63,6 +63,7 @@ size_t ThreadPoolExecutor::TryExecuteAll(std::span<Task> tasks, int priority) {
   // One is enough: a second thread is roused only once the first has stopped searching.
   Wakeup wakeup;
   const std::lock_guard lock(crew_.mutex());
+  crew_.NoteBurst();
   size_t admitted = 0;
   while (admitted < tasks.size() && Admit(tasks[admitted], priority, wakeup)) ++admitted;
   return admitted;
