@@ -7,6 +7,7 @@
 #include "cleave/executor/thread_pool_executor.h"
 #include "client/library/connection.h"
 #include "client/library/each_stream.h"
+#include "client/library/events.h"
 #include "client/library/follower.h"
 #include "client/library/future_stream.h"
 #include "client/library/messages.h"
@@ -140,7 +141,16 @@ Result Client::Run(const JobSpec& spec, std::string_view input) {
   connection.Identify(*request.mutable_spec());
   request.mutable_spec()->mutable_input()->assign(input);
   request.set_wait(true);
-  v1::Job job = connection.Call(&JobsStub::SubmitJob, request, RepeatFor(spec));
+  v1::Job job;
+  connection.Persist(RepeatFor(spec), [&](grpc::ClientContext& context, Node& node) {
+    grpc::Status status;
+    Events events;
+    const auto call =
+        std::get<JobsStub>(node.stubs).AsyncSubmitJob(&context, request, events.queue());
+    call->Finish(&job, &status, &status);
+    events.NextSoon(internal::kShortWait);
+    return status;
+  });
   Result result = TakeResult(job);
   if (result.output.size() < job.output_size()) return parts_->WithOutput(std::move(result));
   return result;

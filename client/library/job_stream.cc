@@ -1,12 +1,13 @@
 #include "client/library/job_stream.h"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include <grpcpp/generic/generic_stub.h>
 
 #include "cleave/base/scope_exit.h"
-#include "cleave/base/vigil.h"
+#include "client/library/events.h"
 #include "client/library/refusal.h"
 
 namespace cleave::client {
@@ -113,43 +114,32 @@ void JobStream::Carry() {
 }
 
 grpc::Status JobStream::Converse(grpc::ClientContext& context, Node& node) {
-  grpc::CompletionQueue events;
   grpc::ByteBuffer response;
-  const auto stream =
-      grpc::GenericStub(node.channel).PrepareCall(&context, "/cleave.v1.Jobs/StreamJobs", &events);
-  void* event = nullptr;
-  bool ok = false;
+  std::unique_ptr<Stream> stream;
+  Events events;
+  stream = grpc::GenericStub(node.channel)
+               .PrepareCall(&context, "/cleave.v1.Jobs/StreamJobs", events.queue());
   // After an exception, the call is still open.
   const ScopeExit hang_up([&] {
-    {
-      const std::lock_guard lock(mutex_);
-      stream_ = nullptr;
-    }
+    const std::lock_guard lock(mutex_);
+    stream_ = nullptr;
     context.TryCancel();
-    events.Shutdown();
-    while (events.Next(&event, &ok)) {
-    }
   });
   std::unique_lock lock(mutex_);
   stream_ = stream.get();
-  events_ = &events;
+  events_ = events.queue();
   next_index_ = 0;
   outage_.reset();
   writing_ = true;
   stream->StartCall(&writing_);
   stream->Read(&response, &response);
 
-  const auto sleep = [&] { events.Next(&event, &ok); };
-  const auto poll = [&] {
-    return events.AsyncNext(&event, &ok, gpr_inf_past(GPR_CLOCK_MONOTONIC)) ==
-           grpc::CompletionQueue::GOT_EVENT;
-  };
-  internal::Vigil vigil;
   for (bool reading = true; reading || writing_;) {
     // Only a crowd of jobs is worth the CPU that polling takes from the program.
     const bool hurried = crowded_;
     lock.unlock();
-    hurried ? vigil.Await(internal::kShortWaitForCrowd, poll, sleep) : sleep();
+    const auto [event, ok] =
+        hurried ? events.NextSoon(internal::kShortWaitForCrowd) : events.Next();
     const bool received = event == &response && ok;
     if (received) Deliver(response);
     lock.lock();
@@ -169,7 +159,7 @@ grpc::Status JobStream::Converse(grpc::ClientContext& context, Node& node) {
 
   grpc::Status status;
   stream->Finish(&status, &status);
-  events.Next(&event, &ok);
+  events.Next();
   return status;
 }
 
