@@ -24,7 +24,8 @@ struct ThreadStart {
   bool inherits_responsive = is_responsive;
 };
 
-// Asks for the shortest time slice, or for the usual one. A kernel that refuses changes nothing.
+// Asks for a time slice below the usual one, or for that. One that is shorter still would have the
+// thread picked again straight after it yields. A kernel that refuses changes nothing.
 void SetResponsive(bool responsive) {
   // The kernel's struct sched_attr, whose header clashes with the C library's.
   struct {
@@ -36,7 +37,7 @@ void SetResponsive(bool responsive) {
   } attributes{};
   if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
   if (attributes.policy != SCHED_OTHER) return;
-  attributes.runtime_ns = responsive ? 100'000 : 0;
+  attributes.runtime_ns = responsive ? 500'000 : 0;
   syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
