@@ -3,7 +3,7 @@
 // Recording a fork takes nanoseconds, but so does a whole subtree near the leaves of a fine
 // recursion. So a worker times the forks that it records, and keeps a horizon: the depth below
 // which it makes plain calls instead. It moves the horizon so as to record about one fork every
-// few microseconds, which is sooner than a thief could arrive.
+// ten microseconds, which is sooner than a sleeping thief could arrive.
 //
 // A fork that was not recorded cannot be stolen, so the evidence is kept narrow. It holds for one
 // call site, within one outermost call of it, on one worker, and only until another worker asks
@@ -45,8 +45,8 @@ class Pace {
   static constexpr int kWindow = 32;  // Forks for each reading of the clock.
   static constexpr int kNoHorizon = INT_MAX;
   static constexpr int kMinHorizon = 4;
-  static constexpr Duration kTooFast = kWindow * std::chrono::microseconds(1);
-  static constexpr Duration kTooSlow = kWindow * std::chrono::microseconds(4);
+  static constexpr Duration kTooFast = kWindow * std::chrono::microseconds(4);
+  static constexpr Duration kTooSlow = kWindow * std::chrono::microseconds(16);
 
   void EndWindow() {
     const Deadline now = Clock::now();
@@ -54,7 +54,7 @@ class Pace {
     if (elapsed < kTooFast) {
       const int step = elapsed < kTooFast / 16 ? 3 : 1;
       horizon_ = std::max(kMinHorizon, std::min(horizon_, deepest_) - step);
-    } else if (elapsed > 16 * kTooSlow) {
+    } else if (elapsed > 4 * kTooSlow) {
       horizon_ = kNoHorizon;
     } else if (elapsed > kTooSlow && horizon_ != kNoHorizon) {
       ++horizon_;
