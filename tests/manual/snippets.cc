@@ -36,6 +36,7 @@ void UseTheClient() {
 #include "client_1.inc"
 #include "client_2.inc"
 #include "client_3.inc"
+#include "client_4.inc"
 }
 
 }  // namespace

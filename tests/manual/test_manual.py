@@ -128,7 +128,10 @@ def test_python(home, page, expected):
 
 
 def test_cpp(home):
-    assert run(home, "manual_snippets") == "7 42\nbe\t2\nto\t2\nnot\t1\nor\t1\n55\n6765\n"
+    lines = run(home, "manual_snippets").splitlines()
+    assert lines[:5] == ["7 42", "be\t2", "to\t2", "not\t1", "or\t1"]
+    # RunEach gives its results in no set order.
+    assert sorted(lines[5:7]) == lines[7:] == ["55", "6765"]
     assert (home / "sorted.txt").read_text() == "a\nb\n"
 
 
