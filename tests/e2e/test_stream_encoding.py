@@ -58,7 +58,9 @@ def test_fields_may_be_in_any_order_repeated_or_unknown(d):
         assert (job.output == wanted.input) == (wanted.kind == "echo")
 
 
-@pytest.mark.parametrize("damage", [b"\x12\x7fshort", b"\x2a\x01\xff", b"\x00", GROUP + b"\x12\x01a"])
+@pytest.mark.parametrize(
+    "damage", [b"\x12\x7fshort", b"\x2a\x01\xff", b"\x00", GROUP + b"\x12\x01a"]
+)
 def test_a_damaged_spec_is_refused_alone(d, damage):
     good = spec(field(kind="echo", input=b"a"))
     before, bad, after = send(d, WAIT + good + spec(field(kind="echo"), damage) + good)

@@ -27,9 +27,13 @@ using JoinPair = std::pair<StoredResult<A, Context&>, StoredResult<B, Context&>>
 void ForkAndJoin(Context& context, Site site, FunctionRef<void(Context&)> a,
                  FunctionRef<void(Context&)> b);
 
-// Out of line, and given temporaries by value, so that the inline path keeps them in registers.
-template <typename A, typename B>
-[[gnu::noinline]] JoinPair<A, B> RecordedJoin(Context& context, A a, B b) {
+template <typename F>
+inline constexpr bool kFitsRegisters = std::is_reference_v<F> || sizeof(F) <= 2 * sizeof(void*);
+
+// Out of line, so that the inline path can keep temporaries in registers. For that it must be given
+// small ones by value, and larger ones as copies.
+template <typename A, typename B, typename GivenA, typename GivenB>
+[[gnu::noinline]] JoinPair<A, B> RecordedJoin(Context& context, GivenA a, GivenB b) {
   std::optional<StoredResult<A, Context&>> first;
   std::optional<StoredResult<B, Context&>> second;
   ForkAndJoin(
@@ -45,7 +49,13 @@ inline JoinPair<A, B> JoinBoth(Context& context, A&& a, B&& b) {
   if (JoinAccess::RunsInline(context, &site_tag<A, B>)) [[likely]] {
     return {CallStored(a, context), CallStored(b, context)};
   }
-  return RecordedJoin<A, B>(context, std::forward<A>(a), std::forward<B>(b));
+  if constexpr (kFitsRegisters<A> && kFitsRegisters<B>) {
+    return RecordedJoin<A, B, A, B>(context, std::forward<A>(a), std::forward<B>(b));
+  } else {
+    A own_a(std::forward<A>(a));
+    B own_b(std::forward<B>(b));
+    return RecordedJoin<A, B, A&, B&>(context, own_a, own_b);
+  }
 }
 
 }  // namespace internal
