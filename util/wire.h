@@ -85,10 +85,10 @@ struct Field {
   if (type == kNumber) {
     field.number = *number;
   } else {
-    field.bytes = {rest.data(), *number};
+    field.bytes = {rest.begin(), rest.begin() + *number};
     rest.remove_prefix(*number);
   }
-  field.encoded = {message.data(), rest.data()};
+  field.encoded = {message.begin(), rest.begin()};
   message = rest;
   return field;
 }

@@ -35,7 +35,8 @@ std::set<JobId> EchoMany(Client& client, const JobSpec& spec, int count) {
 }
 
 // The same through RunEach.
-std::set<JobId> EchoEach(Client& client, const JobSpec& spec, std::vector<std::string> inputs) {
+std::set<JobId> EchoEach(Client& client, const JobSpec& spec,
+                         const std::vector<std::string>& inputs) {
   std::vector<std::string> outputs(inputs.size(), "unanswered");
   std::set<JobId> ids;
   client.RunEach(spec, ItemsOf(inputs), {.on_result = [&](uint64_t index, Result& result) {

@@ -57,7 +57,7 @@ void OutcomeInbox::OnRecord(uint64_t tag, const JobRecord& record, bool more) {
     // What Fill would give, in a third of the time.
     const fmt::format_int digits(record.id);
     const std::string_view id(digits.data(), record.id == 0 ? 0 : digits.size());
-    const auto state = ToWire<uint64_t>(status.state);
+    const auto state = ToWire<v1::JobState>(status.state);
     const size_t size = wire::BytesSize(id.size()) + wire::NumberSize(state) +
                         wire::BytesSize(status.output.data.size()) +
                         wire::NumberSize(status.output.size);

@@ -109,9 +109,9 @@ TEST_F(DaybookTest, StartsAgainWhenItIsFull) {
 
 TEST_F(DaybookTest, TakesOnlySoManyScatteredRequestIds) {
   const auto add = [&](const std::string& suffix) {
-    std::vector<JobWrite> writes;
-    for (int i = 0; i < 1000; ++i) {
-      writes.push_back(NewJob(State::kSucceeded, {.request_id = std::to_string(i) + suffix}));
+    std::vector<JobWrite> writes(1000);
+    for (size_t i = 0; i < writes.size(); ++i) {
+      writes[i] = NewJob(State::kSucceeded, {.request_id = std::to_string(i) + suffix});
     }
     writer().Commit(writes);
   };
