@@ -227,6 +227,9 @@ void RpcServer::Stop() {
   const Deadline deadline = DeadlineAfter(3s);
   for (rpc::Shard& shard : parts_->shards) shard.Interrupt();
   for (const rpc::Shard& shard : parts_->shards) shard.idle().Wait(deadline);
+  // Connections go first. A call that arrived during the shutdown would end as CANCELLED, which
+  // clients do not repeat.
+  grpc_server_cancel_all_calls(parts_->server->c_server());
   parts_->server->Shutdown(std::chrono::system_clock::time_point());
 }
 

@@ -129,6 +129,19 @@ def test_jobs_that_a_stop_cuts_short_run_after_the_next_start(daemon, grace, sec
         assert d.wait_job(job.id).state == pb.JOB_STATE_SUCCEEDED
 
 
+def test_calls_that_meet_the_last_moment_of_a_stop_may_be_repeated(daemon):
+    for _ in range(10):
+        d = daemon()
+        d.jobs.ListKinds(pb.ListKindsRequest(), TIMEOUT)
+        d.signal(signal.SIGTERM)
+        codes = set()
+        while d.process.poll() is None:
+            calls = [d.jobs.ListKinds.future(pb.ListKindsRequest(), TIMEOUT) for _ in range(50)]
+            codes |= {call.code() for call in calls}
+        assert codes <= {grpc.StatusCode.OK, grpc.StatusCode.UNAVAILABLE}
+        d.wait(status=0)
+
+
 def test_a_paused_pool_does_not_hold_up_a_stop(daemon):
     d = daemon("shutdown_grace: 1h")
     d.pools.PausePool(pb.PausePoolRequest(name="io"))
