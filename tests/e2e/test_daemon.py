@@ -7,6 +7,8 @@ import socket
 import stat
 import subprocess
 import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
@@ -130,15 +132,22 @@ def test_jobs_that_a_stop_cuts_short_run_after_the_next_start(daemon, grace, sec
 
 
 def test_calls_that_meet_the_last_moment_of_a_stop_may_be_repeated(daemon):
-    for _ in range(10):
-        d = daemon()
-        d.jobs.ListKinds(pb.ListKindsRequest(), TIMEOUT)
-        d.signal(signal.SIGTERM)
+    def codes_until_gone(d, busy):
         codes = set()
         while d.process.poll() is None:
-            calls = [d.jobs.ListKinds.future(pb.ListKindsRequest(), TIMEOUT) for _ in range(50)]
+            calls = [d.jobs.ListKinds.future(pb.ListKindsRequest(), TIMEOUT) for _ in range(20)]
             codes |= {call.code() for call in calls}
-        assert codes <= {grpc.StatusCode.OK, grpc.StatusCode.UNAVAILABLE}
+            busy.set()
+        return codes
+
+    for _ in range(25):
+        d, busy = daemon(), threading.Event()
+        with ThreadPoolExecutor(2) as pool:
+            clients = [pool.submit(codes_until_gone, d, busy) for _ in range(2)]
+            busy.wait(TIMEOUT)
+            d.signal(signal.SIGTERM)
+        for client in clients:
+            assert client.result() <= {grpc.StatusCode.OK, grpc.StatusCode.UNAVAILABLE}
         d.wait(status=0)
 
 
