@@ -81,7 +81,7 @@ class Client {
   Future<Result> SubmitAsync(const JobSpec& spec, std::string_view input);
 
   // Runs a separate job for each input, and returns when all have ended. It does everything on the
-  // calling thread, with no futures, which makes it the quickest way through many small jobs.
+  // calling thread, with no futures, which makes it the lightest way through many small jobs.
   // Nothing is sent or received while `inputs` waits. `spec` cannot have a request id.
   void RunEach(const JobSpec& spec, Items inputs, const EachObserver& observer);
 
