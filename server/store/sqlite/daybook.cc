@@ -54,11 +54,7 @@ bool Daybook::TryCommit(std::span<const JobWrite> writes) {
   if (!places || places_ + *places > file_.capacity() / kBytesForEachPlace) return false;
   if (!file_.TryAppend(sheet->encoded())) return false;
   places_ += *places;
-  for (const JobWrite& write : writes) {
-    terms_.Add(write);
-    expiry_.Add(write.record);
-  }
-  last_id_ = std::max(last_id_, sheet->rows().back().id);
+  for (const JobWrite& write : writes) index_.Add(write);
   const std::lock_guard lock(mutex_);
   recent_.sheets.push_back(std::move(sheet));
   return true;
@@ -100,14 +96,13 @@ void Daybook::Write(WriteOptions options, FunctionRef<void()> body) {
   options.sync = true;
   database_.Write(options, [&] {
     InsertSheets();
-    terms_.Flush(db_);
-    expiry_.Flush(db_);
-    db_.Run("UPDATE totals SET seal = ?, last_id = max(last_id, ?)", seal, last_id_);
+    index_.Flush(db_);
+    recent_.RetireIds(db_);
+    db_.Run("UPDATE totals SET seal = ?", seal);
     body();
   });
   places_ = 0;
-  terms_ = {};
-  expiry_ = {};
+  index_ = {};
   file_.Open(seal);
   RecentJobs posted{.seal = seal};
   const std::lock_guard lock(mutex_);

@@ -1,6 +1,6 @@
 // A short cut to the disk for jobs that have ended before their first commit. Nothing schedules or
 // changes such a job, so its row is all that has to be synced. One write to the daybook does that
-// in a third of the time that the database takes.
+// in under half the time that the database takes.
 //
 // The rows then go into a transaction that stays open, while their clients read the replies. They
 // are *posted* when that is committed: with the next write of any other sort, when the daybook is
@@ -16,11 +16,10 @@
 #include <optional>
 #include <span>
 
+#include "server/store/sqlite/block_index.h"
 #include "server/store/sqlite/database.h"
 #include "server/store/sqlite/daybook_file.h"
 #include "server/store/sqlite/recent_jobs.h"
-#include "server/store/sqlite/search.h"
-#include "server/store/sqlite/upkeep.h"
 
 namespace cleave::sqlite {
 
@@ -56,9 +55,7 @@ class Daybook {
   DaybookFile file_;
 
   // What posting writes besides the rows.
-  TermWriter terms_;
-  ExpiryWriter expiry_;
-  JobId last_id_ = 0;
+  BlockIndexWriter index_;
   // How many of the sheets the open transaction has.
   size_t inserted_ = 0;
   // The sum of PlaceRequestIds over the sheets.

@@ -5,9 +5,8 @@
 #include <utility>
 
 #include "server/store/rules.h"
+#include "server/store/sqlite/block_index.h"
 #include "server/store/sqlite/job_rows.h"
-#include "server/store/sqlite/search.h"
-#include "server/store/sqlite/upkeep.h"
 
 namespace cleave::sqlite {
 
@@ -43,21 +42,18 @@ void RecentJobs::AddTo(JobPage& page, const JobQuery& query) const {
 
 void RecentJobs::AddTo(Connection& db) const {
   if (ReadSeal(db) != seal) return;
-  std::vector<JobWrite> writes;
+  BlockIndexWriter index;
   for (const auto& sheet : sheets) {
     InsertJobs(db, *sheet);
-    for (const JobRow& row : sheet->rows()) writes.push_back({row.Decode(), /*is_new=*/true});
+    for (const JobRow& row : sheet->rows()) index.Add({row.Decode(), /*is_new=*/true});
   }
-  TermWriter terms;
-  ExpiryWriter expiry;
+  index.Flush(db);
+  RetireIds(db);
+}
+
+void RecentJobs::RetireIds(Connection& db) const {
   JobId last_id = 0;
-  for (const JobWrite& write : writes) {
-    terms.Add(write);
-    expiry.Add(write.record);
-    last_id = std::max(last_id, write.record.id);
-  }
-  terms.Flush(db);
-  expiry.Flush(db);
+  for (const auto& sheet : sheets) last_id = std::max(last_id, sheet->rows().back().id);
   db.Run("UPDATE totals SET last_id = max(last_id, ?)", last_id);
 }
 

@@ -19,8 +19,11 @@ struct RecentJobs {
   void AddTo(JobPage& page, const JobQuery& query) const;
   // Adds them to a database, within a transaction, unless its seal shows that it has had them.
   void AddTo(Connection& db) const;
+  // Keeps a database from giving out their ids again.
+  void RetireIds(Connection& db) const;
 
   Seal seal = 0;
+  // None is empty.
   std::vector<std::shared_ptr<const Sheet>> sheets;
 };
 

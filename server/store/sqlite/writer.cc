@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "server/store/sqlite/block_index.h"
 #include "server/store/sqlite/bulk.h"
 #include "server/store/sqlite/job_rows.h"
 #include "server/store/sqlite/schedule.h"
-#include "server/store/sqlite/search.h"
 #include "server/store/sqlite/upkeep.h"
 
 namespace cleave::sqlite {
@@ -57,8 +57,7 @@ std::vector<JobId> Writer::Commit(std::span<const JobWrite> writes) {
 std::vector<bool> Writer::Apply(std::span<const JobWrite> writes) {
   const std::vector<JobId> taken = InsertJobs(db_, Sheet(writes));
   std::vector<bool> applied(writes.size());
-  TermWriter terms;
-  ExpiryWriter expiry;
+  BlockIndexWriter index;
   for (size_t i = 0; i < writes.size(); ++i) {
     const JobWrite& write = writes[i];
     const JobRecord& job = write.record;
@@ -67,11 +66,9 @@ std::vector<bool> Writer::Apply(std::span<const JobWrite> writes) {
     if (!write.is_new) UpdateJob(db_, job);
     Reschedule(db_, write);
     WriteBulk(db_, write);
-    terms.Add(write);
-    expiry.Add(job);
+    index.Add(write);
   }
-  terms.Flush(db_);
-  expiry.Flush(db_);
+  index.Flush(db_);
   // The count makes sure that a page changes, so that even an empty commit reaches the disk.
   db_.Run("UPDATE totals SET last_id = ?, commits = commits + 1", last_id_);
   return applied;
