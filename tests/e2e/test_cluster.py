@@ -34,7 +34,9 @@ class Nodes:
         self.cluster, self.shared = cluster, shared
         (shared / "started").touch()
 
-    def add(self, name, pool="{core_threads: 1}", gate=True):
+    def add(self, name, pool="{core_threads: 1}", gate=True, lease="5m"):
+        """Only a node that is to lose its lease gets a short one, which a busy machine can end."""
+        self.cluster.lease = lease
         env = f"env: {{NODE: {name}, SHARED: {self.shared}}}"
         config = f"pools:\n  p: {pool}\nkinds:\n  cat: {{pool: p, command: [cat]}}\n"
         if gate:
@@ -43,8 +45,8 @@ class Nodes:
             config += f"  upper: {{pool: p, command: [./chunk], split: lines, {env}}}\n"
         return self.cluster.node(config, files=SCRIPTS)
 
-    def add_all(self, names, pool="{core_threads: 1}"):
-        nodes = [self.add(name, pool) for name in names]
+    def add_all(self, names, pool="{core_threads: 1}", mortal=""):
+        nodes = [self.add(name, pool, lease="2s" if name in mortal else "5m") for name in names]
         for node in nodes:
             node.wait_for_metric("cleave_store_nodes", len(nodes))
         return nodes
@@ -130,8 +132,7 @@ def test_a_pause_and_the_capacity_hold_for_all_nodes(nodes, policy):
 
 
 def test_a_batch_spreads_and_outlives_a_helping_node(nodes):
-    nodes.cluster.lease = "2s"
-    a, b, _ = nodes.add_all("abc", "{core_threads: 2}")
+    a, b, _ = nodes.add_all("abc", "{core_threads: 2}", mortal="b")
     items = b"".join(b"%d\n" % i for i in range(30))
     id = a.cleave("batch", "gate", "--detach", input=items).stdout.strip().decode()
     assert sorted(node for _, node, _ in nodes.wait_for_starts(6)) == list("aabbcc")
@@ -172,8 +173,7 @@ def test_a_split_command_spreads(nodes):
 
 
 def test_a_node_that_was_frozen_stops_its_stale_work(nodes):
-    nodes.cluster.lease = "2s"
-    a = nodes.add("a")
+    a = nodes.add("a", lease="2s")
     job = a.submit("gate", "x")
     [(_, _, stale)] = nodes.wait_for_starts(1)
     b = nodes.add("b")
@@ -188,8 +188,7 @@ def test_a_node_that_was_frozen_stops_its_stale_work(nodes):
 
 
 def test_a_cancel_outlives_the_lease_of_the_node_that_took_it(nodes):
-    nodes.cluster.lease = "2s"
-    a = nodes.add("a")
+    a = nodes.add("a", lease="2s")
     job = a.submit("deaf")
     nodes.wait_for_starts(1)
     cancel = a.jobs.CancelJob.future(pb.CancelJobRequest(id=job.id), timeout=60)
@@ -216,7 +215,6 @@ def test_a_draining_node_leaves_unstarted_jobs_to_others(nodes):
 
 
 def test_submits_are_refused_while_the_database_is_away(nodes):
-    nodes.cluster.lease = "5m"
     a = nodes.add("a")
     job = a.submit("gate", "x")
     nodes.wait_for_starts(1)
@@ -232,6 +230,18 @@ def test_submits_are_refused_while_the_database_is_away(nodes):
     a.wait_for_metric("cleave_accepting_jobs", 1)
     done = a.wait_job(job.id)
     assert (done.output, done.attempts) == (b"x\n", 1)
+
+
+def test_one_broken_connection_fails_no_other_call(nodes):
+    postgres, database = nodes.cluster.postgres, nodes.cluster.database
+    a = nodes.add("a")
+    job = a.submit("cat", wait=True)
+    end_waiters = "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE NOT granted"
+    # Only the node's upkeep uses this table.
+    with postgres.locking("cleave.removed", database):
+        wait_until(lambda: postgres.sql(end_waiters), "a statement to break")
+    assert a.wait_job(job.id).state == pb.JOB_STATE_SUCCEEDED
+    assert a.submit("cat", "next", wait=True).output == b"next"
 
 
 def test_many_threads_share_few_connections(nodes):

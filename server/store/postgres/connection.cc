@@ -81,6 +81,13 @@ void Server::ThrowAway(std::string_view why) {
   throw Refusal(Refusal::Reason::kStoreUnavailable, why_away_);
 }
 
+void Server::ThrowBroken(std::string_view why) {
+  const std::lock_guard lock(mutex_);
+  idle_.clear();
+  throw Refusal(Refusal::Reason::kStoreUnavailable,
+                fmt::format("a connection to PostgreSQL broke: {}", why));
+}
+
 void Server::ThrowIfAway() const {
   const std::lock_guard lock(mutex_);
   if (Clock::now() < away_until_) throw Refusal(Refusal::Reason::kStoreUnavailable, why_away_);
@@ -159,7 +166,7 @@ void Connection::Connect() {
   prepared_.clear();
   connection_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
   PGconn* db = connection_.get();
-  if (PQstatus(db) != CONNECTION_OK) Lose(Tidied(PQerrorMessage(db)));
+  if (PQstatus(db) != CONNECTION_OK) GiveUp(Tidied(PQerrorMessage(db)));
   PQsetNoticeProcessor(db, [](void*, const char*) {}, nullptr);
   PQsetnonblocking(db, 1);
   try {
@@ -179,7 +186,7 @@ void Connection::EnsureConnected() {
 
 Rows Connection::Await(int sent, int slowness) {
   PGconn* db = connection_.get();
-  if (sent == 0) Lose(Tidied(PQerrorMessage(db)));
+  if (sent == 0) Break();
   while (PQflush(db) == 1) AwaitSocket(POLLIN | POLLOUT, slowness);
   Rows last(nullptr);
   for (;;) {
@@ -188,7 +195,7 @@ Rows Connection::Await(int sent, int slowness) {
     if (next.get() == nullptr) break;
     last = std::move(next);
   }
-  if (PQstatus(db) != CONNECTION_OK) Lose(Tidied(PQerrorMessage(db)));
+  if (PQstatus(db) != CONNECTION_OK) Break();
   if (PQresultStatus(last.get()) == PGRES_FATAL_ERROR) ThrowFailure(last);
   return last;
 }
@@ -198,12 +205,18 @@ void Connection::AwaitSocket(short events, int slowness) {
   pollfd socket{.fd = PQsocket(db), .events = events};
   const auto patience = duration_cast<milliseconds>(server_.patience()) * slowness;
   if (poll(&socket, 1, static_cast<int>(patience.count())) == 0) {
-    Lose(fmt::format("no answer for {} ms", patience.count()));
+    GiveUp(fmt::format("no answer for {} ms", patience.count()));
   }
-  if (PQconsumeInput(db) == 0) Lose(Tidied(PQerrorMessage(db)));
+  if (PQconsumeInput(db) == 0) Break();
 }
 
-void Connection::Lose(const std::string& why) {
+void Connection::Break() {
+  const std::string why = Tidied(PQerrorMessage(connection_.get()));
+  connection_.reset();
+  server_.ThrowBroken(why);
+}
+
+void Connection::GiveUp(const std::string& why) {
   connection_.reset();
   server_.ThrowAway(why);
 }

@@ -39,6 +39,9 @@ class Server {
   // so that the calls in line behind this one do not each wait their turn to find out.
   [[noreturn]] void ThrowAway(std::string_view why);
   void ThrowIfAway() const;
+  // Throws the refusal for one connection that has ended. The server may be well: it ends the
+  // transaction of a frozen node, for one. So the next call finds out, on a new connection.
+  [[noreturn]] void ThrowBroken(std::string_view why);
 
  private:
   auto InTurn(Turns& turns, auto& use) {
@@ -78,7 +81,9 @@ class Connection {
   // The last result of what was just sent.
   Rows Await(int sent, int slowness = 1);
   void AwaitSocket(short events, int slowness);
-  [[noreturn]] void Lose(const std::string& why);
+  // Each closes the connection: one that has failed, or one to a server that is out of reach.
+  [[noreturn]] void Break();
+  [[noreturn]] void GiveUp(const std::string& why);
 
   Server& server_;
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;

@@ -45,6 +45,16 @@ class Postgres:
         command = ["psql", "-XAtc", statement, self.connection(database)]
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
+    @contextlib.contextmanager
+    def locking(self, table, database):
+        """Makes every statement on `table` wait."""
+        command = ["psql", "-XAtq", self.connection(database)]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as psql:
+            psql.stdin.write(f"BEGIN; LOCK {table}; SELECT 'locked';\n".encode())
+            psql.stdin.flush()
+            assert psql.stdout.readline() == b"locked\n"
+            yield
+
     def new_database(self):
         self._databases += 1
         name = f"test{self._databases}"
