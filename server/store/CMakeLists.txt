@@ -29,4 +29,4 @@ cleave_library(
           sqlite/upkeep.cc
           sqlite/writer.cc
   PUBLIC cleave_job_values
-  PRIVATE absl::strings PostgreSQL::PostgreSQL SQLite::SQLite3 PkgConfig::xxhash)
+  PRIVATE absl::strings PostgreSQL::PostgreSQL SQLite::SQLite3 PkgConfig::xxhash spdlog::spdlog)

@@ -5,6 +5,11 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include <spdlog/spdlog.h>
 
 #include "util/wire.h"
 
@@ -64,8 +69,13 @@ bool DaybookFile::TryAppend(std::string_view entry) {
   out.Number(kChecksum, checksum);
   out.Bytes(kEntry, entry);
   buffer_.resize(start + padded);
+  errno = ENOSPC;  // A short write gives no reason.
   if (pwrite(file_.get(), &buffer_[start], padded, end_) != static_cast<ssize_t>(padded) ||
       fdatasync(file_.get()) != 0) {
+    if (!std::exchange(has_failed_, true)) {
+      spdlog::warn("cannot write {}: {}; whenever that fails, the database takes the jobs instead",
+                   path_.string(), std::generic_category().message(errno));
+    }
     Close();
     return false;
   }

@@ -28,7 +28,7 @@ class DaybookFile {
   std::vector<std::string> Read(Seal seal) const;
 
   // Returns once the entry is synced. False if the file is closed or full, or if writing fails:
-  // that closes it, and the entry may or may not be there.
+  // that closes it, and the entry may or may not be there. The first such failure is logged.
   bool TryAppend(std::string_view entry);
 
   // Whether it is open, and has had nothing written since.
@@ -43,6 +43,7 @@ class DaybookFile {
   const uint64_t capacity_;
   std::optional<Seal> seal_;
   uint64_t end_ = 0;
+  bool has_failed_ = false;
   std::string buffer_;
 };
 

@@ -1,9 +1,16 @@
 // Jobs that the SQLite store has committed to its daybook alone.
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <random>
 
+#include <gmock/gmock.h>
+#include <spdlog/sinks/ringbuffer_sink.h>
+#include <spdlog/spdlog.h>
+
+#include "cleave/base/scope_exit.h"
 #include "server/store/sqlite_store.h"
 #include "tests/server/store/conformance.h"
 
@@ -103,6 +110,30 @@ TEST_F(DaybookTest, StartsAgainWhenItIsFull) {
   Ids ids;
   for (int i = 0; i < 300; ++i) ids.push_back(AddEnded(1)[0]);
   EXPECT_LE(file_size(CopyFiles("killed") / "daybook"), 1 << 20);
+  Reopen("killed");
+  ExpectExactly(ids);
+}
+
+TEST_F(DaybookTest, LeavesJobsToTheDatabaseWhenItCannotBeWrittenAndSaysSoOnce) {
+  const auto log = std::make_shared<spdlog::sinks::ringbuffer_sink_mt>(10);
+  spdlog::default_logger()->sinks().push_back(log);
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const ScopeExit restore([&] {
+    setrlimit(RLIMIT_FSIZE, &usual);
+    spdlog::default_logger()->sinks().pop_back();
+  });
+  // Room for 150 entries, and for all that the database writes.
+  const rlimit tight{150 * 4096, usual.rlim_max};
+  std::signal(SIGXFSZ, SIG_IGN);
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &tight), 0);
+  Ids ids;
+  for (int i = 0; i < 320; ++i) ids.push_back(AddEnded(1)[0]);
+  setrlimit(RLIMIT_FSIZE, &usual);
+
+  EXPECT_THAT(log->last_formatted(),
+              testing::ElementsAre(testing::HasSubstr("daybook: File too large")));
+  CopyFiles("killed");
   Reopen("killed");
   ExpectExactly(ids);
 }
