@@ -10,8 +10,12 @@ is the figure to trust on a busy machine.
 
 import argparse
 import itertools
+import re
+import subprocess
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from wide_rig import TIMEOUT, calls, numbers, pb, prose, rig
 from wide_shapes import SHAPES
@@ -298,8 +302,37 @@ def wakeups():
             row(job, *cells)
 
 
+def atomics():
+    """For each job: atomic read-modify-writes in the daemon and its libraries. Needs Valgrind."""
+    row("", *(f"{count} in flight" for count in CLIENTS))
+    with tempfile.TemporaryDirectory() as folder:
+        callgrind = ["valgrind", "--quiet", "--fair-sched=yes", "--tool=callgrind"]
+        callgrind += ["--collect-bus=yes", f"--callgrind-out-file={folder}/counts"]
+
+        def since_last_asked(pid):
+            subprocess.run(
+                ["callgrind_control", "--dump", str(pid)], check=True, capture_output=True
+            )
+            [dump] = Path(folder).glob("counts.*")
+            count = int(re.search(r"^totals: \d+ (\d+)", dump.read_text(), re.MULTILINE)[1])
+            dump.unlink()
+            return count
+
+        # Valgrind cannot follow the daemon into its child processes.
+        jobs = ["echo", "echo --durable", "fib -i 1", "fib -i 22 -p threshold=1"]
+        with rig(wrapper=callgrind) as d:
+            for job in jobs:
+                d.bench(*job.split(), "--duration", "300ms")
+                cells = []
+                for count in CLIENTS:
+                    since_last_asked(d.pid)
+                    report = d.bench(*job.split(), "--concurrency", count, "--duration", "2s")
+                    cells.append(f"{since_last_asked(d.pid) / report['succeeded']:.1f}")
+                row(job, *cells)
+
+
 def main():
-    every = sizes, load, rpcs, commands, batches, shapes, store, wakeups
+    every = sizes, load, rpcs, commands, batches, shapes, store, wakeups, atomics
     sections = {section.__name__: section for section in every}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter

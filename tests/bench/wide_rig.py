@@ -74,8 +74,8 @@ def numbers(size):
 
 
 @contextlib.contextmanager
-def rig():
-    daemon = Rig(CONFIG, files=FILES, args=["--listen", "127.0.0.1:0"])
+def rig(**options):
+    daemon = Rig(CONFIG, files=FILES, args=["--listen", "127.0.0.1:0"], **options)
     try:
         yield daemon
     finally:
