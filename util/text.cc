@@ -79,7 +79,9 @@ std::string UnknownChoice(std::string_view what, std::string_view given,
     return EditDistance(given.substr(0, kLongestQuote), choice);
   };
   const std::string_view nearest = std::ranges::min(choices, {}, distance);
-  if (distance(nearest) <= (nearest.size() + 1) / 2) {
+  // An option's dashes make it no more like another.
+  const size_t letters = nearest.size() - (nearest.starts_with("--") ? 2 : 0);
+  if (distance(nearest) <= (letters + 1) / 2) {
     message += fmt::format("; did you mean \"{}\"?", nearest);
   }
   return fmt::format("{} (choices: {})", message, fmt::join(choices, ", "));

@@ -67,7 +67,8 @@ class Load {
     } else {
       RunWithFutures(client, spec, input, arguments, start);
     }
-    seconds_ = Seconds(Clock::now() - start);
+    // At a set rate, the pause after the last job belongs to the run as much as the others.
+    seconds_ = Seconds(std::max<Duration>(Clock::now() - start, arguments.duration));
   }
 
   ExitStatus Report(bool json) {
@@ -87,7 +88,9 @@ class Load {
       table.Add({"latency " + name, FormatDuration(latencies_.Percentile(percent))});
     }
     Print(json ? object.Line() : table.Take());
-    if (failed_ == 0) return kExitSuccess;
+    if (refused_ > 0) Warn("the first refusal: " + first_refusal_);
+    if (failed_ == 0)
+      return latencies_.total() == 0 && refused_ > 0 ? kExitOverloaded : kExitSuccess;
     Warn("the first failure: " + first_failure_);
     return kExitJobFailed;
   }
@@ -97,7 +100,7 @@ class Load {
     absl::flat_hash_map<uint64_t, Deadline> sent_at;
     const auto next = [&, index = uint64_t{0}]() mutable -> std::optional<std::string_view> {
       const Deadline now = Clock::now();
-      if (now >= end) return std::nullopt;
+      if (now >= end && index > 0) return std::nullopt;
       sent_at.emplace(index++, now);
       return input;
     };
@@ -107,7 +110,7 @@ class Load {
     const auto on_refusal = [&](uint64_t index, const Error& error) {
       if (dynamic_cast<const Overloaded*>(&error) == nullptr) throw;
       sent_at.erase(index);
-      ++refused_;
+      CountRefusal(error);
     };
     client.RunEach(spec, next, {on_result, on_refusal});
   }
@@ -118,7 +121,7 @@ class Load {
     for (uint64_t sent = 0; !stopped_.load(std::memory_order_relaxed); ++sent) {
       AwaitFewerThan(arguments.concurrency);
       Deadline due = Clock::now();
-      if (due - start >= arguments.duration) break;
+      if (due - start >= arguments.duration && sent > 0) break;
       if (arguments.rate > 0) {
         // Latency counts from when a job should have left, so a stall cannot hide its own victims.
         due = start + std::chrono::duration_cast<Duration>(std::chrono::duration<double>(sent) /
@@ -141,8 +144,8 @@ class Load {
     const std::lock_guard lock(mutex_);
     try {
       Count(future.Get(), due);
-    } catch (const Overloaded&) {
-      ++refused_;
+    } catch (const Overloaded& error) {
+      CountRefusal(error);
     } catch (...) {
       error_ = std::current_exception();
       stopped_ = true;
@@ -159,6 +162,10 @@ class Load {
     }
   }
 
+  void CountRefusal(const Error& error) {
+    if (refused_++ == 0) first_refusal_ = error.what();
+  }
+
   std::atomic<size_t> in_flight_{0};
   std::atomic<bool> stopped_{false};
   Parker sender_;
@@ -169,6 +176,7 @@ class Load {
   uint64_t failed_ = 0;
   uint64_t refused_ = 0;
   std::string first_failure_;
+  std::string first_refusal_;
   std::exception_ptr error_;
 };
 

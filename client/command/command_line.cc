@@ -15,9 +15,13 @@ namespace {
 
 using Setter = Parser::Setter;
 
+// An unset shell variable must not quietly select the default.
 template <typename T>
 Setter Assign(T& field) {
-  return [&field](const std::string& text) { field = text; };
+  return [&field](const std::string& text) {
+    if (text.empty()) throw std::invalid_argument("it is empty");
+    field = text;
+  };
 }
 
 Setter AppendTo(std::vector<std::string>& field) {
@@ -59,7 +63,7 @@ Setter AssignPriority(int32_t& field) {
 
 constexpr const char* kOverview = R"(Examples:
   cleave run wordcount book.txt -p top=10
-  ls *.iso | cleave batch sha256
+  ls "$PWD"/*.iso | cleave batch sha256
   id=$(cleave submit sort big.txt); cleave result "$id" > sorted.txt
 
 Exit status: 0 success, 1 the job did not succeed, 2 bad usage or input,
@@ -115,9 +119,10 @@ class CommandLine {
   void AddInput(Parser& parser, const char* kind, const char* file_help) {
     parser.AddPositional(kind, "What to do; see cleave kinds", Assign(arguments_.spec.kind));
     parser.AddPositional("[FILE]", file_help, Assign(arguments_.file));
-    parser.AddOption("-i,--input", "TEXT", "Use this text, not a file", Assign(arguments_.text));
+    parser.AddOption("-i,--input", "TEXT", "Use this text, not a file",
+                     [this](const std::string& text) { arguments_.text = text; });
     parser.Exclude("--input", "FILE");
-    parser.AddOption("-p,--param", "PARAM=VALUE...", "Set one of the kind's parameters",
+    parser.AddOption("-p,--param", "PARAM=VALUE...", "Set a parameter of the kind",
                      InsertPair(arguments_.spec.params));
   }
 
@@ -131,7 +136,7 @@ class CommandLine {
                      AssignDuration(spec.timeout));
     parser.AddOption("--retries", "N", "Try this many more times after a failure",
                      AssignCount(spec.retries, 0, UINT32_MAX));
-    parser.AddOption("--label", "KEY=VALUE...", "Tag the job, for cleave list --label",
+    parser.AddOption("--label", "KEY=VALUE...", "Tag the job, for cleave list",
                      InsertPair(spec.labels));
   }
 
@@ -145,6 +150,7 @@ class CommandLine {
     AddPlacement(parser);
     AddRequestId(parser);
     parser.AddFlag("--ephemeral", "Store nothing; the job ends with this command", spec.ephemeral);
+    parser.Exclude("--request-id", "--ephemeral");
     parser.AddOption("--after", "ID...", "Wait until that job has succeeded", AppendTo(spec.after));
   }
 
@@ -167,9 +173,10 @@ class CommandLine {
                         AppendTo(arguments_.spec.input_from));
     }
     Parser batch = Add(program_, "batch", BatchCommand, "Run a kind once for each line of a list",
-                       "Outputs are printed in the list's order. Ctrl-C cancels the batch.\n\n"
+                       "Outputs are printed in the list's order. Ctrl-C cancels the batch.\n"
+                       "Items are read on the server, so give any path in full.\n\n"
                        "Examples:\n  seq 20 30 | cleave batch fib\n"
-                       "  find . -type f -print0 | cleave batch sha256 -0 --retries 2");
+                       "  find \"$PWD\" -type f -print0 | cleave batch sha256 -0 --retries 2");
     AddInput(batch, "KIND", "The items, one a line; standard input if absent or -");
     batch.AddFlag("-0,--null", "Items end with NUL, and keep every other byte",
                   arguments_.nul_separated);

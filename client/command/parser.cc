@@ -42,8 +42,9 @@ CLI::Option* AddValue(CLI::App& app, const std::string& names, std::string value
   const bool repeats = value.ends_with(kRepeats);
   if (repeats) value.resize(value.size() - kRepeats.size());
   const std::string name = names.empty() ? value : names.substr(names.find(',') + 1);
-  const auto take = [name, set](const CLI::results_t& values) {
+  const auto take = [=](const CLI::results_t& values) {
     try {
+      if (values.size() > 1 && !repeats) throw std::invalid_argument("give it only once");
       for (const std::string& text : values) set(text);
     } catch (const std::exception& error) {
       throw std::invalid_argument(name + ": " + error.what());
@@ -53,9 +54,9 @@ CLI::Option* AddValue(CLI::App& app, const std::string& names, std::string value
   // A name for a positional may not have '='.
   CLI::Option* const option =
       app.add_option(names.empty() ? value.substr(0, value.find('=')) : names, take, help);
-  option->type_name(value);
-  if (repeats) option->take_all();
+  option->type_name(value)->take_all();
   if (repeats && names.empty()) option->expected(1, -1)->allow_extra_args();
+  if (repeats && !names.empty()) option->description(help + std::string("; may be repeated"));
   return option;
 }
 
@@ -101,21 +102,27 @@ std::vector<std::string> SplitEmptyValues(std::span<const std::string> words, co
 
 // CLI11 reports a misspelt command as a missing one, and offers no choices.
 std::string Explain(const CLI::ParseError& error, const CLI::App& program) {
+  // The first command that has words left over, or else the last.
   const CLI::App* app = &program;
   std::string path = app->get_name();
-  while (!app->get_subcommands().empty()) {
+  while (app->remaining().empty() && !app->get_subcommands().empty()) {
     app = app->get_subcommands().front();
     path += " " + app->get_name();
   }
   const Grammar grammar = GrammarOf(*app);
-  const std::vector<std::string> unused = app->remaining();
   const std::string help = "; see " + path + " --help";
+  std::vector<std::string> unused = app->remaining();
   std::vector<std::string_view> choices;
-  if (!unused.empty() && unused[0].starts_with('-')) {
+  if (!unused.empty() && unused[0] == "--") {
+    unused.erase(unused.begin());
+  } else if (!unused.empty() && unused[0].starts_with('-')) {
+    if (TakesValue(grammar, unused[0])) return "put " + unused[0] + " after the command" + help;
     for (const auto& option : grammar.options) choices.push_back(option.first);
     return UnknownChoice("option", unused[0], choices) + help;
   }
-  if (grammar.commands.empty()) return error.what() + help;
+  if (grammar.commands.empty()) {
+    return (unused.empty() ? error.what() : "unexpected argument " + Quote(unused[0])) + help;
+  }
   if (unused.empty()) return "give a command" + help;
   for (const Grammar& command : grammar.commands) choices.push_back(command.name);
   return UnknownChoice("command", unused[0], choices);
@@ -163,7 +170,11 @@ void Parser::Exclude(const char* option, const char* other) {
 
 bool Parser::Parse(std::span<const std::string> words) {
   try {
-    const std::vector<std::string> split = SplitEmptyValues(words, *app_);
+    std::vector<std::string> split = SplitEmptyValues(words, *app_);
+    if (!split.empty() && split[0] == "help") {
+      split.erase(split.begin());
+      split.emplace_back("--help");
+    }
     app_->parse(std::vector<std::string>(split.rbegin(), split.rend()));
     return true;
   } catch (const CLI::CallForHelp&) {

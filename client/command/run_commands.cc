@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <system_error>
 #include <utility>
 
 #include <fmt/format.h>
@@ -72,9 +73,8 @@ class ResultWriter {
 };
 
 // Returns the job when it is accepted or, if there is to be a `wait`, final.
-Job SendJob(Client& client, const Arguments& arguments, Observer observer, bool batch, bool wait) {
-  Input input = OpenInput(arguments);
-  OwnJob own(client);
+Job SendJob(Client& client, const Arguments& arguments, Input input, OwnJob& own, Observer observer,
+            bool batch, bool wait) {
   ProgressBar bar;
   observer.on_upload = [&, size = input.size](uint64_t bytes, bool last) {
     bar.ShowUpload(bytes, size);
@@ -85,17 +85,31 @@ Job SendJob(Client& client, const Arguments& arguments, Observer observer, bool 
     bar.Show(job);
   };
   const JobSpec& spec = arguments.spec;
+  if (!batch) {
+    return wait ? client.Run(spec, std::move(input), observer)
+                : client.Submit(spec, std::move(input), observer);
+  }
+  Items items = ItemList(std::move(input), arguments.nul_separated);
+  return wait ? client.RunBatch(spec, std::move(items), observer)
+              : client.SubmitBatch(spec, std::move(items), observer);
+}
+
+ExitStatus SendAndReport(Client& client, const Arguments& arguments, bool batch, bool wait) {
+  if (!wait && arguments.spec.ephemeral) {
+    throw InvalidRequest(
+        "an --ephemeral job ends with the command that sent it; use run, or batch without "
+        "--detach");
+  }
+  Input input = OpenInput(arguments);
+  OwnJob own(client);
+  ResultWriter writer(arguments);
   try {
-    if (!batch) {
-      return wait ? client.Run(spec, std::move(input), observer)
-                  : client.Submit(spec, std::move(input), observer);
-    }
-    Items items = ItemList(std::move(input), arguments.nul_separated);
-    return wait ? client.RunBatch(spec, std::move(items), observer)
-                : client.SubmitBatch(spec, std::move(items), observer);
+    const Job job = SendJob(client, arguments, std::move(input), own,
+                            wait ? writer.MakeObserver() : Observer(), batch, wait);
+    return wait ? writer.Finish(job) : Announce(job, arguments);
   } catch (const OutputClosed&) {
     // Like any other producer in a pipeline, it stops when nobody reads.
-    if (!own.id().empty()) client.Cancel(own.id());
+    if (wait && !own.id().empty()) client.Cancel(own.id());
     throw;
   } catch (const std::exception&) {
     if (!own.id().empty()) Warn(fmt::format("to get its output later: cleave result {}", own.id()));
@@ -103,18 +117,14 @@ Job SendJob(Client& client, const Arguments& arguments, Observer observer, bool 
   }
 }
 
-ExitStatus SendAndWrite(Client& client, const Arguments& arguments, bool batch) {
-  ResultWriter writer(arguments);
-  return writer.Finish(SendJob(client, arguments, writer.MakeObserver(), batch, /*wait=*/true));
-}
-
-ExitStatus SendAndReturn(Client& client, const Arguments& arguments, bool batch) {
-  if (arguments.spec.ephemeral) {
+Input OpenNamedInput(const std::string& path) {
+  try {
+    return Input::FromFile(path);
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::no_such_file_or_directory) throw;
     throw InvalidRequest(
-        "an --ephemeral job ends with the command that sent it; use run, or batch without "
-        "--detach");
+        fmt::format("{}; if that is the input itself, give it with -i", error.what()));
   }
-  return Announce(SendJob(client, arguments, {}, batch, /*wait=*/false), arguments);
 }
 
 Job FollowWithBar(Client& client, const JobId& id, Observer observer) {
@@ -128,7 +138,7 @@ Job FollowWithBar(Client& client, const JobId& id, Observer observer) {
 
 Input OpenInput(const Arguments& arguments) {
   if (arguments.text) return Input::FromBytes(*arguments.text);
-  if (arguments.file && arguments.file != "-") return Input::FromFile(*arguments.file);
+  if (arguments.file && arguments.file != "-") return OpenNamedInput(*arguments.file);
   if (!arguments.file && !arguments.spec.input_from.empty()) return Input::FromBytes("");
   if (isatty(STDIN_FILENO) != 0) Warn("reading the input from the terminal; end it with Ctrl-D");
   return Input::FromDescriptor(STDIN_FILENO, "standard input");
@@ -140,15 +150,15 @@ ExitStatus Announce(const Job& job, const Arguments& arguments) {
 }
 
 ExitStatus RunCommand(Client& client, const Arguments& arguments) {
-  return SendAndWrite(client, arguments, /*batch=*/false);
+  return SendAndReport(client, arguments, /*batch=*/false, /*wait=*/true);
 }
 
 ExitStatus SubmitCommand(Client& client, const Arguments& arguments) {
-  return SendAndReturn(client, arguments, /*batch=*/false);
+  return SendAndReport(client, arguments, /*batch=*/false, /*wait=*/false);
 }
 
 ExitStatus BatchCommand(Client& client, const Arguments& arguments) {
-  return (arguments.detach ? SendAndReturn : SendAndWrite)(client, arguments, /*batch=*/true);
+  return SendAndReport(client, arguments, /*batch=*/true, /*wait=*/!arguments.detach);
 }
 
 ExitStatus ResultCommand(Client& client, const Arguments& arguments) {

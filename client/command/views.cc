@@ -233,6 +233,11 @@ ExitStatus Conclude(const Job& job) {
   const Failure failure = job.failure.value_or(Failure());
   Warn(fmt::format("{} {}{}{}", NameOf(job), Name(job.state), failure.message.empty() ? "" : ": ",
                    failure.message));
+  if (job.batch && job.progress.done < job.progress.total) {
+    Warn(fmt::format("{} of its {} items did not finish, and have no output{}",
+                     job.progress.total - job.progress.done, job.progress.total,
+                     job.id.empty() ? "" : "; to run them: cleave retry " + job.id));
+  }
   return failure.bad_input ? kExitBadUsage : kExitJobFailed;
 }
 

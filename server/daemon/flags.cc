@@ -3,6 +3,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include <CLI/CLI.hpp>
 
@@ -83,6 +84,16 @@ void RefuseEmptyValues(std::span<char*> words) {
   }
 }
 
+// CLI11 would list them backwards, and offer no choices.
+void RefuseUnusedWords(const CLI::App& app) {
+  const std::vector<std::string> unused = app.remaining();
+  if (unused.empty()) return;
+  std::vector<std::string> names;
+  for (const CLI::Option* option : app.get_options()) names.push_back(option->get_name());
+  const std::vector<std::string_view> choices(names.begin(), names.end());
+  throw CLI::ValidationError(UnknownChoice("option", unused[0], choices));
+}
+
 }  // namespace
 
 std::variant<Flags, int> ParseFlags(int argc, char** argv) {
@@ -112,7 +123,8 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
                "credentials, change nothing, and exit");
   try {
     RefuseEmptyValues(std::span(argv, argc));
-    app.parse(argc, argv);
+    app.allow_extras()->parse(argc, argv);
+    RefuseUnusedWords(app);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadConfiguration;
   }

@@ -70,6 +70,7 @@ def test_a_failed_item_fails_the_batch_and_not_the_others(d):
 def test_fail_fast_stops_the_rest(d):
     result = d.cleave("batch", "sleep", "--fail-fast", input="1h\nnever\n1h\n", status=None)
     assert result.returncode in (1, 2) and '"never"' in result.stderr
+    assert "2 of its 3 items did not finish" in result.stderr
 
 
 def test_a_detached_batch_is_read_later(d):

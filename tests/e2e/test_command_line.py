@@ -51,6 +51,7 @@ def test_every_command_has_help():
         text = run_program("cleave", *command.split(), "--help").stdout.decode()
         # Without "Usage:", which newer releases of CLI11 leave out.
         assert f"cleave {command} [OPTIONS]" in text
+        assert run_program("cleave", "help", *command.split()).stdout.decode() == text
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,18 @@ def test_every_command_has_help():
         ("run echo --priority 1.5", '--priority: "1.5" is not a whole number'),
         ("run echo -p top", '"top" is not KEY=VALUE'),
         ("run echo file -i text", "excludes"),
+        ("run echo -i a -i b", "--input: give it only once"),
+        ("run echo --request-id z --ephemeral", "excludes"),
+        ("run echo --request-id=", "--request-id: it is empty"),
+        ("run echo --pool=", "--pool: it is empty"),
+        ("health --server=", "--server: it is empty"),
+        ("health --access=", "--access: it is empty"),
+        ("run wordcount --top 1", 'unknown option "--top" (choices'),
+        ("run echo -- -file more", 'unexpected argument "more"'),
+        ("--timeout 3s run echo", "put --timeout after the command"),
+        ("pool io pause", 'unknown command "io"'),
         ("run echo absent.txt", "cannot open absent.txt"),
+        ("run fib 30", "give it with -i"),
         ("run echo /", "Is a directory"),
         ("run srot", 'did you mean "sort"'),
         ("run echo --pool oi", "choices: cpu, io, text"),
@@ -76,7 +88,7 @@ def test_every_command_has_help():
             "status a\u202e\ufeff\u2069\u202a",
             r'"a\xe2\x80\xae\xef\xbb\xbf\xe2\x81\xa9\xe2\x80\xaa"',
         ),
-        ("status 1 2", "not expected: 2"),
+        ("status 1 2", 'unexpected argument "2"'),
         ("list --limit 1 --all", "excludes"),
         ("pool set io max_thread=1", 'did you mean "max_threads"'),
         ("pool set io keep_alive=soon", 'keep_alive: "soon" is not a duration'),
@@ -255,9 +267,10 @@ def test_a_closed_pipe_quietly_cancels_the_batch(d):
     assert d.cleave_json("list")[0]["state"] == "cancelled"
 
 
-def test_output_that_cannot_be_written_is_not_lost(d):
+@pytest.mark.parametrize("command", [["run"], ["run", "--json"], ["submit"]])
+def test_output_that_cannot_be_written_is_not_lost(d, command):
     with open("/dev/full", "wb") as full:
-        errors = finish(d.spawn_cleave("run", "echo", "-i", "precious", stdout=full), 2)[1]
+        errors = finish(d.spawn_cleave(*command, "echo", "-i", "precious", stdout=full), 2)[1]
     assert "No space left" in errors
     assert d.cleave("result", re.search(r"cleave result (\d+)", errors)[1]).stdout == b"precious"
 
@@ -294,6 +307,19 @@ def test_bench_counts_what_the_server_counts(daemon):
     assert len(listed(d)) == report["succeeded"] <= 5 and report["p50_seconds"] > 0.019
     assert '"x"' in d.cleave("bench", "fib", "-i", "x", "--duration", "10ms", status=1).stderr
     d.cleave("bench", "srot", status=2)
+
+
+def test_bench_at_a_low_rate_reports_no_more_than_that(d):
+    [report] = d.cleave_json("bench", "--rate", 1, "--duration", "1s")
+    assert report["succeeded"] == 1 and report["jobs_per_second"] <= 1
+
+
+@pytest.mark.parametrize("pace", [[], ["--rate", 100]])
+def test_bench_fails_when_every_job_is_refused(daemon, pace):
+    d = daemon("pools: {io: {core_threads: 1, queue: {type: synchronous}}}")
+    d.cleave("pool", "pause", "io")
+    errors = d.cleave("bench", "--duration", "500ms", *pace, status=3).stderr
+    assert 'the first refusal: pool "io"' in errors
 
 
 @pytest.mark.parametrize(

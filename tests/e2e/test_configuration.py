@@ -165,7 +165,7 @@ def test_an_empty_file_gives_the_defaults(check, config):
         (["--listen", "7070"], '--listen: "7070" is not an address'),
         (["--metrics-listen", "7071"], '--metrics-listen: "7071" is not HOST:PORT'),
         (["--log-format", "jsno"], 'did you mean "json"?'),
-        (["--confg"], "--confg"),
+        (["--confg", "x"], 'did you mean "--config"?'),
     ],
 )
 def test_a_bad_flag_is_named(args, message):

@@ -105,6 +105,7 @@ def test_skew_does_not_depend_on_how_it_is_split(d):
 @pytest.mark.parametrize(
     ("args", "input", "message"),
     [
+        (["count"], b"1\r2\r", "its lines end with CR alone"),
         (["count"], b"1\r\n\r\n1,5\r\n", 'line 3: "1,5" is not a number'),
         (["sort", "-p", "format=numbers"], b"1\n\x1b[2J\n", r'line 2: "\x1b[2J" is not a number'),
         (["count"], "1\n2\n".encode("utf-16"), "the input is UTF-16"),

@@ -18,7 +18,10 @@ std::string_view LikelyCause(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) {
     return "; NUL bytes suggest UTF-16 (save it as UTF-8) or binary values (use format=f64 or i64)";
   }
-  if (text.find_first_of(",; \t\r") != std::string_view::npos) {
+  if (text.find('\r') != std::string_view::npos) {
+    return "; its lines end with CR alone, so save it with LF or CRLF";
+  }
+  if (text.find_first_of(",; \t") != std::string_view::npos) {
     return "; write one number a line, with a decimal point and no thousands separators";
   }
   return "";
