@@ -5,13 +5,16 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <chrono>
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 #include <fmt/format.h>
 
 #include "cleave/base/scope_exit.h"
+#include "cleave/base/time.h"
 
 namespace cleave {
 namespace {
@@ -37,8 +40,13 @@ Fd LockDataFolder(const fs::path& path) {
   MakePrivateDirectory(path);
   // The folder itself, since a lock file can be deleted from under its holder.
   Fd folder = OpenFile(path, O_RDONLY | O_DIRECTORY);
-  if (flock(folder.get(), LOCK_EX | LOCK_NB) == 0) return folder;
-  if (errno != EWOULDBLOCK) ThrowErrno("cannot lock " + path.string());
+  // A child that a killed daemon was just starting keeps the lock until it next runs.
+  const Deadline give_up = DeadlineAfter(std::chrono::seconds(2));
+  do {
+    if (flock(folder.get(), LOCK_EX | LOCK_NB) == 0) return folder;
+    if (errno != EWOULDBLOCK) ThrowErrno("cannot lock " + path.string());
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  } while (Clock::now() < give_up);
   throw std::runtime_error(fmt::format(
       "the data folder {} is in use by another cleaved; stop that one, or give this one its own "
       "--data-dir",

@@ -1,8 +1,12 @@
 """What a daemon does with the jobs that it finds when it starts."""
 
+import contextlib
+import fcntl
+import os
 import shutil
 import signal
 import time
+from pathlib import Path
 
 import api
 import pytest
@@ -58,6 +62,7 @@ def test_a_batch_keeps_its_finished_items(daemon):
     for name in "ab":
         gates.open(name)
     wait_until(lambda: d.job(job.id).progress.done == 2, "two items")
+    gates.wait_for_start("c")
     kill(gates)
     d.start()
 
@@ -138,6 +143,21 @@ def test_a_second_daemon_is_refused(daemon):
     second.wait(status=1)
     assert "in use by another cleaved" in second.log
     assert d.submit("echo", "still here", wait=True).output == b"still here"
+
+
+def test_a_start_waits_for_a_lock_that_is_about_to_go(daemon):
+    def has_opened_the_folder():
+        with contextlib.suppress(FileNotFoundError):
+            return any(fd.readlink() == d.data_dir for fd in Path(f"/proc/{d.pid}/fd").iterdir())
+
+    d = daemon(start=False)
+    d.data_dir.mkdir(mode=0o700)
+    left_over = os.open(d.data_dir, os.O_RDONLY)
+    fcntl.flock(left_over, fcntl.LOCK_EX)
+    d.launch()
+    wait_until(has_opened_the_folder, "the daemon to reach the lock")
+    os.close(left_over)
+    d.wait_for_notice("READY")
 
 
 def test_a_backup_of_a_busy_daemon_restores(daemon, rng):
