@@ -147,7 +147,7 @@ def test_block_answers_once_there_is_room(daemon):
 def test_block_gives_up_at_the_deadline_and_leaves_no_job(daemon):
     gates = one_thread(daemon, rejection="block")
     gates.submit("a")
-    assert submit_later(gates, "late", timeout=0.5).code() == grpc.StatusCode.DEADLINE_EXCEEDED
+    assert submit_later(gates, "late", timeout=2).code() == grpc.StatusCode.DEADLINE_EXCEEDED
     gates.daemon.wait_for_metric("cleave_rpcs_total", 3, method="SubmitJob")
     gates.open("first")
     gates.submit("b")

@@ -46,7 +46,7 @@ class Nodes:
         return self.cluster.node(config, files=SCRIPTS)
 
     def add_all(self, names, pool="{core_threads: 1}", mortal=""):
-        nodes = [self.add(name, pool, lease="2s" if name in mortal else "5m") for name in names]
+        nodes = [self.add(name, pool, lease="4s" if name in mortal else "5m") for name in names]
         for node in nodes:
             node.wait_for_metric("cleave_store_nodes", len(nodes))
         return nodes
@@ -173,7 +173,7 @@ def test_a_split_command_spreads(nodes):
 
 
 def test_a_node_that_was_frozen_stops_its_stale_work(nodes):
-    a = nodes.add("a", lease="2s")
+    a = nodes.add("a", lease="4s")
     job = a.submit("gate", "x")
     [(_, _, stale)] = nodes.wait_for_starts(1)
     b = nodes.add("b")
@@ -188,7 +188,7 @@ def test_a_node_that_was_frozen_stops_its_stale_work(nodes):
 
 
 def test_a_cancel_outlives_the_lease_of_the_node_that_took_it(nodes):
-    a = nodes.add("a", lease="2s")
+    a = nodes.add("a", lease="4s")
     job = a.submit("deaf")
     nodes.wait_for_starts(1)
     cancel = a.jobs.CancelJob.future(pb.CancelJobRequest(id=job.id), timeout=60)

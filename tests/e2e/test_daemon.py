@@ -86,6 +86,7 @@ def test_a_port_in_use_is_named_and_interrupts_no_job(daemon, flag):
         d.launch()
         d.wait(status=1)
     assert d.args[1] in d.log.splitlines()[-1]
+    d.args = []
     d.start()
     d.wait_for_state(queued.id, pb.JOB_STATE_RUNNING)
     assert d.job(queued.id).attempts == 1

@@ -111,7 +111,8 @@ class Faults:
 
 def test_three_nodes(rng, length):
     with contextlib.ExitStack() as stack:
-        postgres = stack.enter_context(Postgres())
+        # Its crashes spare the kernel, and a slow sync would outlast so short a lease.
+        postgres = stack.enter_context(Postgres("--fsync=off"))
         links = [stack.enter_context(Link(postgres.dir / ".s.PGSQL.5432")) for _ in range(3)]
         cluster = stack.enter_context(Cluster(postgres, lease="2s"))
         through = f"host=127.0.0.1 user=cleave dbname={cluster.database} sslmode=disable port="

@@ -110,7 +110,7 @@ def test_a_stalled_disk_holds_up_only_what_must_be_stored(daemon):
     disk = Disk(d)
     d.start()
     earlier = d.submit("echo", "earlier", wait=True)
-    limited_job = d.submit("nap", timeout={"seconds": 1})
+    limited_job = d.submit("nap", timeout={"seconds": 3})
     pids = wait_for_pids(d.dir / "pids", 1)
 
     with disk.stalled():

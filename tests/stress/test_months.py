@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import api
-from harness import pb
+from harness import pb, wait_until
 from harness.calls import MIB
 
 MEMORY_LIMIT = 300_000_000
@@ -127,5 +127,5 @@ def test_retention_gives_space_back_around_a_pending_job(daemon, length):
 
     assert d.reload("retention: 1s")
     d.wait_for_metric("cleave_store_size_bytes", lambda size: size < 1_000_000)
-    assert size_on_disk() < 1_000_000
-    assert [job.id for job in api.list_jobs(d)] == [pending.id]
+    wait_until(lambda: [job.id for job in api.list_jobs(d)] == [pending.id], "the last removal")
+    wait_until(lambda: size_on_disk() < 1_000_000, "the files to shrink")

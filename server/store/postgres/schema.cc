@@ -96,7 +96,9 @@ void EnsureSchema(Connection& db) {
     db.Run("SELECT pg_advisory_xact_lock(x'434c5645'::int)");
     if (db.Run("SELECT FROM pg_tables WHERE schemaname = 'cleave' AND tablename = 'format'")
             .empty()) {
-      db.Execute(kTables);
+      // Each index is synced as it is made.
+      constexpr int kSlowness = 20;
+      db.Execute(kTables, kSlowness);
       db.Run("INSERT INTO format VALUES ($1)", {kFormatVersion});
     }
     if (const int64_t version = db.Run("SELECT version FROM format").Int();
