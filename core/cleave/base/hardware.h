@@ -40,15 +40,10 @@ inline void CpuRelax() {
 #endif
 }
 
+// Where the caller's frame begins. Unlike __builtin_frame_address this costs it no register, and
+// unlike assembly it leaves GCC willing to unroll a recursion.
 [[gnu::always_inline]] inline uintptr_t StackPointer() {
-#if defined(__x86_64__)
-  // The frame's address would serve, but asking for it costs the caller a register.
-  uintptr_t pointer;
-  asm("mov %%rsp, %0" : "=r"(pointer));
-  return pointer;
-#else
-  return reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-#endif
+  return reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
 }
 
 }  // namespace cleave::internal

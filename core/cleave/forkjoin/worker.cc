@@ -10,8 +10,9 @@
 namespace cleave::internal {
 namespace {
 
-// Left for a leaf's own calls and for unwinding; a quarter of the stack if that is less.
-constexpr uintptr_t kStackReserve = 256 << 10;
+// Left for the forking frame, a leaf's own calls and unwinding; a quarter of the stack if that is
+// less.
+constexpr uintptr_t kStackReserve = 512 << 10;
 
 // A worker that offers fewer forks than this records every one, whatever its pace.
 constexpr int64_t kMinOffered = 2;
