@@ -5,8 +5,7 @@ cleave_program(grpc-echo SOURCES peers/grpc_echo.cc LIBRARIES cleave_proto absl:
 add_dependencies(cleave-bench cleave cleaved grpc-echo)
 target_compile_definitions(
   cleave-bench
-  PRIVATE CLEAVE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" CLEAVE_BENCH_DIR="${CMAKE_CURRENT_BINARY_DIR}"
-          CLEAVE_CXX="${CMAKE_CXX_COMPILER}")
+  PRIVATE CLEAVE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" CLEAVE_BENCH_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 # The compiler inlines less in a large file, which would distort the recursive loads.
 set_source_files_properties(rows/choosing.cc rows/fork_join.cc rows/scheduling.cc
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -27,7 +27,8 @@ Command BuildTbb() {
   const auto changed = std::max(last_write_time(PeerSource("tbb.cc")),
                                 last_write_time(SourceDir() / "tests/bench/loads.h"));
   if (!exists(program) || last_write_time(program) < changed) {
-    RunProgram({CLEAVE_CXX, "-std=c++20", "-O3", "-DNDEBUG", "-I", SourceDir(),
+    // The compiler that matches the package, which need not be the one that built this.
+    RunProgram({"/usr/bin/c++", "-std=c++20", "-O3", "-DNDEBUG", "-I", SourceDir(),
                 PeerSource("tbb.cc"), "-ltbb", "-o", program});
   }
   return {program};
