@@ -26,4 +26,6 @@ target_include_directories(cleave_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_
 target_link_libraries(cleave_core PUBLIC Threads::Threads)
 # Position-independent code would otherwise not inline one exported function into another.
 target_compile_options(cleave_core PRIVATE -fno-semantic-interposition)
+# As one unity file it reaches GCC's usual limit, after which even unlocking a mutex is a call.
+target_compile_options(cleave_core PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
 cleave_compile_options(cleave_core)

@@ -27,6 +27,7 @@ class TaskRing {
       known_head_ = head_.load(std::memory_order_acquire);
       if (tail - known_head_ >= limit) return false;
     }
+    Prefetch(tail + kLookAhead);
     slot(tail) = std::move(task);
     tail_.store(tail + 1, std::memory_order_release);
     return true;
@@ -39,6 +40,7 @@ class TaskRing {
       known_tail_ = tail_.load(std::memory_order_acquire);
       if (head == known_tail_) return {};
     }
+    if (known_tail_ - head > kLookAhead) Prefetch(head + kLookAhead);
     Task task = std::move(slot(head));
     head_.store(head + 1, std::memory_order_release);
     return task;
@@ -86,6 +88,10 @@ class TaskRing {
   }
 
  private:
+  static constexpr size_t kLookAhead = 16;
+
+  // The other end wrote the slot last, and an end's next lock would wait for that cache line.
+  void Prefetch(size_t index) { __builtin_prefetch(&slot(index), /*rw=*/1); }
   Task& slot(size_t index) { return slots_[index & (slots_.size() - 1)]; }
 
   void Reallocate(size_t count) {
