@@ -10,11 +10,11 @@
 #include <string>
 #include <vector>
 
-#include <absl/synchronization/mutex.h>
 #include <fmt/format.h>
 
 #include "client/command/command_line.h"
 #include "client/command/console.h"
+#include "util/grpc_tuning.h"
 #include "util/units.h"
 
 namespace cleave::client {
@@ -29,8 +29,7 @@ void PrepareProcess() {
   std::setlocale(LC_CTYPE, "C.UTF-8");
   // gRPC would log what the errors here already say.
   setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);
-  // Debian builds Abseil with this on, which slows every lock in gRPC.
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  TuneGrpc();
 }
 
 ExitStatus Execute(const std::vector<std::string>& words) {

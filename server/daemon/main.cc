@@ -6,6 +6,7 @@
 #include "server/daemon/daemon.h"
 #include "server/daemon/resources.h"
 #include "server/kinds/process/guardian.h"
+#include "util/grpc_tuning.h"
 
 namespace cleave {
 namespace {
@@ -22,7 +23,8 @@ int Check(const Flags& flags) {
 }
 
 int Serve(const Flags& flags) {
-  // These two come before any thread, and a plugin may start one as it loads.
+  // These three come before any thread, and a plugin may start one as it loads.
+  TuneGrpc();
   StartGuardian();
   Signals signals;
   RaiseDescriptorLimit();

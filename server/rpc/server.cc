@@ -5,7 +5,6 @@
 #include <list>
 #include <map>
 
-#include <absl/synchronization/mutex.h>
 #include <grpc/grpc.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
@@ -69,6 +68,7 @@ struct RpcServer::Parts {
                 .anonymous_calls = {"calls without credentials", 256},
                 .uploads = {"uploads (limits.uploads)", limits.uploads},
                 .reply_buffer = limits.reply_buffer} {
+    rpc::RouteLibraryLogs();
     // Never undone: gRPC's shutdown would wait for ever for a thread that it once failed to start.
     grpc_init();
   }
@@ -169,9 +169,6 @@ void RpcServer::Parts::Announce() const {
 
 RpcServer::RpcServer(const RpcConfig& config, const std::filesystem::path& data_dir, Engine& engine)
     : parts_(std::make_unique<Parts>(config.limits, data_dir, engine)) {
-  rpc::RouteLibraryLogs();
-  // Debian builds Abseil with a check that takes a global lock whenever gRPC nests two of its own.
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   std::vector<rpc::ListeningSocket> sockets = parts_->Listen(config.listen);
   parts_->gate.Replace(parts_->LoadCredentials(config));
   parts_->Announce();

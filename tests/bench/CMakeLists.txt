@@ -1,7 +1,7 @@
 # Each file in rows/ registers its own rows.
 file(GLOB sources CONFIGURE_DEPENDS harness/*.cc rows/*.cc)
 cleave_program(cleave-bench SOURCES ${sources} LIBRARIES cleave_builtin_kinds cleave_client cleave_core cleave_util fmt::fmt PostgreSQL::PostgreSQL)
-cleave_program(grpc-echo SOURCES peers/grpc_echo.cc LIBRARIES cleave_proto absl::synchronization)
+cleave_program(grpc-echo SOURCES peers/grpc_echo.cc LIBRARIES cleave_proto cleave_util)
 add_dependencies(cleave-bench cleave cleaved grpc-echo)
 target_compile_definitions(
   cleave-bench

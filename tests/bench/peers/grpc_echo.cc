@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
-#include <absl/synchronization/mutex.h>
 #include <grpcpp/grpcpp.h>
 
 #include "cleave/v1/jobs.grpc.pb.h"
+#include "util/grpc_tuning.h"
 
 namespace {
 
@@ -28,8 +28,7 @@ struct EchoCall {
 };
 
 void Serve(const std::string& address) {
-  // As in cleaved.
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  cleave::TuneGrpc();  // As in cleaved.
   Jobs::WithAsyncMethod_SubmitJob<Jobs::Service> service;
   grpc::ServerBuilder builder;
   builder.AddListeningPort(address, grpc::InsecureServerCredentials()).RegisterService(&service);
