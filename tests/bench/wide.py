@@ -66,26 +66,39 @@ def grid_heading(name):
     row(name, *(f"{over} x{count}" for over in ROUTES for count in CLIENTS))
 
 
+def median(costs):
+    return sorted(costs, key=lambda cost: cost.wall)[len(costs) // 2]
+
+
+def run_five_times(d, kind, data, client, over):
+    """The median cost, with the highest peak, and the size of the output."""
+    path, chunks, costs = d.save(data), calls.chunks(data), []
+    for _ in range(5):
+        with d.meter() as cost:
+            if client == "command":
+                size = d.command("run", kind, path, over=over).stat().st_size
+            else:
+                job = calls.upload(d.jobs, pb.JobSpec(kind=kind), *chunks)[-1].job
+                assert job.state == pb.JOB_STATE_SUCCEEDED, job
+                size = job.output_size
+        costs.append(cost)
+    usual = median(costs)
+    usual.peak = max(cost.peak for cost in costs)
+    return usual, size
+
+
 def sizes():
     """One durable job, in ms (cpu). Memory: the rise for the largest, over input plus output."""
     row("", "tiny", "usual", "ten times", "growth", "memory MB", "of at most 3")
     for kind, inputs in KINDS.items():
         inputs = inputs()
         with rig() as d:
-            d.submit(kind, inputs[0], wait=True)
             for client, over in [*itertools.product(["command"], ROUTES), ("Python", "socket")]:
-                costs = []
-                for data in inputs:
-                    path, chunks = d.save(data), calls.chunks(data)
-                    with d.meter() as cost:
-                        if client == "command":
-                            size = d.command("run", kind, path, over=over).stat().st_size
-                        else:
-                            job = calls.upload(d.jobs, pb.JobSpec(kind=kind), *chunks)[-1].job
-                            assert job.state == pb.JOB_STATE_SUCCEEDED, job
-                    costs.append(cost)
-                share = f"{cost.peak / (len(data) + size):.2f}" if len(data) > MB else "-"
-                cells = *map(ms, costs), growth(*costs[1:]), f"{cost.peak / MB:.0f}", share
+                runs = [run_five_times(d, kind, data, client, over) for data in inputs]
+                costs = [cost for cost, _ in runs]
+                peak, size, output_size = costs[-1].peak, len(inputs[-1]), runs[-1][1]
+                share = f"{peak / (size + output_size):.2f}" if size > MB else "-"
+                cells = *map(ms, costs), growth(*costs[1:]), f"{peak / MB:.0f}", share
                 row(f"{kind}, {client}, {over}", *cells)
 
 
@@ -193,7 +206,7 @@ def commands():
                     with d.meter() as cost:
                         d.command(*name.split(), argument, over=over)
                     costs.append(cost)
-                cells.append(ms(sorted(costs, key=lambda cost: cost.wall)[2]))
+                cells.append(ms(median(costs)))
             row(name.removesuffix(" -i"), *cells)
 
         grid_heading("256 runs, so many at once")
