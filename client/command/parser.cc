@@ -1,6 +1,7 @@
 #include "client/command/parser.h"
 
 #include <algorithm>
+#include <iterator>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
@@ -14,6 +15,7 @@
 // clang-format on
 
 #include "client/command/console.h"
+#include "util/shielded_words.h"
 #include "util/text.h"
 
 namespace cleave::client {
@@ -45,7 +47,7 @@ CLI::Option* AddValue(CLI::App& app, const std::string& names, std::string value
   const auto take = [=](const CLI::results_t& values) {
     try {
       if (values.size() > 1 && !repeats) throw std::invalid_argument("give it only once");
-      for (const std::string& text : values) set(text);
+      for (const std::string& text : values) set(Unshielded(text));
     } catch (const std::exception& error) {
       throw std::invalid_argument(name + ": " + error.what());
     }
@@ -85,21 +87,6 @@ bool TakesValue(const Grammar& grammar, std::string_view name) {
                              [&](const Grammar& command) { return TakesValue(command, name); });
 }
 
-// CLI11 would give `--name=` the next word as its value.
-std::vector<std::string> SplitEmptyValues(std::span<const std::string> words, const CLI::App& app) {
-  std::vector<std::string> split;
-  for (const std::string& word : words) {
-    split.push_back(word);
-    if (!word.starts_with("--") || !word.ends_with('=')) continue;
-    const Grammar grammar = GrammarOf(app);
-    const bool is_value = split.size() > 1 && TakesValue(grammar, split[split.size() - 2]);
-    if (is_value || !TakesValue(grammar, word.substr(0, word.size() - 1))) continue;
-    split.back().pop_back();
-    split.emplace_back();
-  }
-  return split;
-}
-
 // CLI11 reports a misspelt command as a missing one, and offers no choices.
 std::string Explain(const CLI::ParseError& error, const CLI::App& program) {
   // The first command that has words left over, or else the last.
@@ -111,7 +98,8 @@ std::string Explain(const CLI::ParseError& error, const CLI::App& program) {
   }
   const Grammar grammar = GrammarOf(*app);
   const std::string help = "; see " + path + " --help";
-  std::vector<std::string> unused = app->remaining();
+  std::vector<std::string> unused;
+  std::ranges::transform(app->remaining(), std::back_inserter(unused), Unshielded);
   std::vector<std::string_view> choices;
   if (!unused.empty() && unused[0] == "--") {
     unused.erase(unused.begin());
@@ -170,12 +158,12 @@ void Parser::Exclude(const char* option, const char* other) {
 
 bool Parser::Parse(std::span<const std::string> words) {
   try {
-    std::vector<std::string> split = SplitEmptyValues(words, *app_);
-    if (!split.empty() && split[0] == "help") {
-      split.erase(split.begin());
-      split.emplace_back("--help");
+    std::vector<std::string> stack = ShieldedWords(words);
+    if (!stack.empty() && stack.back() == "help") {
+      stack.pop_back();
+      stack.insert(stack.begin(), "--help");
     }
-    app_->parse(std::vector<std::string>(split.rbegin(), split.rend()));
+    app_->parse(std::move(stack));
     return true;
   } catch (const CLI::CallForHelp&) {
     Print(app_->help());

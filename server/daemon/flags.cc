@@ -1,11 +1,12 @@
 #include "server/daemon/flags.h"
 
-#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include <CLI/CLI.hpp>
+
+#include "util/shielded_words.h"
 
 namespace cleave {
 namespace {
@@ -76,14 +77,6 @@ void AddOverrides(CLI::App& app, Flags& flags) {
       ->type_name("LEVEL");
 }
 
-// No option takes one, and CLI11 would give `--name=` the next word as its value.
-void RefuseEmptyValues(std::span<char*> words) {
-  for (const std::string_view word : words) {
-    if (!word.starts_with("--") || word.find('=') != word.size() - 1) continue;
-    throw CLI::ValidationError(std::string(word.substr(0, word.size() - 1)), "it is empty");
-  }
-}
-
 // CLI11 would list them backwards, and offer no choices.
 void RefuseUnusedWords(const CLI::App& app) {
   const std::vector<std::string> unused = app.remaining();
@@ -91,7 +84,7 @@ void RefuseUnusedWords(const CLI::App& app) {
   std::vector<std::string> names;
   for (const CLI::Option* option : app.get_options()) names.push_back(option->get_name());
   const std::vector<std::string_view> choices(names.begin(), names.end());
-  throw CLI::ValidationError(UnknownChoice("option", unused[0], choices));
+  throw CLI::ValidationError(UnknownChoice("option", Unshielded(unused[0]), choices));
 }
 
 }  // namespace
@@ -121,9 +114,9 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   app.add_flag("--check", flags.check,
                "Check the configuration with its programs, plugins and\n"
                "credentials, change nothing, and exit");
+  for (CLI::Option* option : app.get_options()) option->transform(Unshielded);
   try {
-    RefuseEmptyValues(std::span(argv, argc));
-    app.allow_extras()->parse(argc, argv);
+    app.allow_extras()->parse(ShieldedWords(std::vector<std::string>(argv + 1, argv + argc)));
     RefuseUnusedWords(app);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadConfiguration;

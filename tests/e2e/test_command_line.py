@@ -66,6 +66,8 @@ def test_every_command_has_help():
         ("run echo --priority 1.5", '--priority: "1.5" is not a whole number'),
         ("run echo -p top", '"top" is not KEY=VALUE'),
         ("run echo file -i text", "excludes"),
+        ("run echo --timout=1s", 'unknown option "--timout=1s"'),
+        ("run echo a.txt b.txt", 'unexpected argument "b.txt"'),
         ("run echo -i a -i b", "--input: give it only once"),
         ("run echo --request-id z --ephemeral", "excludes"),
         ("run echo --request-id=", "--request-id: it is empty"),
@@ -117,6 +119,15 @@ def test_sources_of_input(d, tmp_path):
     with path.open("rb", buffering=0) as partly_read:
         partly_read.seek(5)
         assert finish(d.spawn_cleave("run", "echo", stdin=partly_read))[0] == b"a file"
+
+
+@pytest.mark.parametrize("text", ["{}", "[]", "[1,2]", "[[1100]]", "++", "%%", '"a"', "pool.set"])
+def test_an_argument_is_taken_as_it_is(d, tmp_path, text):
+    for words in ["-i", text], [f"-i{text}"], [f"--input={text}"]:
+        assert d.cleave("run", "echo", *words, input="unread").stdout == text.encode()
+    (tmp_path / text).write_bytes(b"a file")
+    assert d.cleave("run", "echo", text, cwd=tmp_path, input="unread").stdout == b"a file"
+    assert d.cleave("wait", text, status=2).stderr.count("cleave:") == 1
 
 
 @pytest.mark.parametrize("size", [4096, 512 << 10, (5 << 20) + 1])

@@ -160,6 +160,8 @@ def test_an_empty_file_gives_the_defaults(check, config):
     [
         (["--data-dir=", "--check"], "--data-dir: it is empty"),
         (["--config", "no-such.yaml"], "no-such.yaml: No such file"),
+        (["--config", "[[aa]]"], "[[aa]]: No such file"),
+        (["--listen=", "--check"], '--listen: "" is not an address'),
         (["--config", "."], "Is a directory"),
         (["--data-dir", ""], "--data-dir: it is empty"),
         (["--listen", "7070"], '--listen: "7070" is not an address'),
