@@ -12,6 +12,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Formatter.hpp>
 #include <CLI/Config.hpp>
+#include <CLI/Version.hpp>
 // clang-format on
 
 #include "client/command/console.h"
@@ -30,6 +31,10 @@ class HelpFormatter : public CLI::Formatter {
     column_width(30);
     label("SUBCOMMAND", "COMMAND");
     label("Positionals", "Arguments");
+#if CLI11_VERSION_MAJOR > 2 || CLI11_VERSION_MINOR >= 7
+    label("POSITIONALS", "Arguments");
+    enable_footer_formatting(false);
+#endif
   }
 
   std::string make_option_opts(const CLI::Option* option) const override {
@@ -123,6 +128,7 @@ Parser::Parser(const char* name, const char* description, const char* footer, co
   app_->formatter(std::make_shared<HelpFormatter>());
   app_->footer(footer);
   app_->group("Commands");
+  app_->option_defaults()->group("Options");
   app_->set_help_flag("-h,--help", "Show this help");
   app_->set_version_flag("--version", version)->description("Show the version");
 }
@@ -133,6 +139,7 @@ Parser Parser::AddCommand(const char* name, const char* description, const char*
   CLI::App* const command = app_->add_subcommand(name, description);
   command->footer(footer)->callback(std::move(chosen))->require_subcommand(0, 0);
   command->option_defaults()->group("Options");
+  command->get_help_ptr()->group("Options");
   return Parser({app_, command});
 }
 

@@ -93,6 +93,10 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   Flags flags;
   CLI::App app(kAbout, "cleaved");
   app.footer(kFooter);
+#if CLI11_VERSION_MAJOR > 2 || CLI11_VERSION_MINOR >= 7
+  app.get_formatter()->enable_description_formatting(false);
+  app.get_formatter()->enable_footer_formatting(false);
+#endif
   app.failure_message([](const CLI::App*, const CLI::Error& error) {
     return "cleaved: " + Printable(error.what()) + "\nRun cleaved --help for the options.\n";
   });

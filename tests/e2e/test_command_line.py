@@ -54,6 +54,11 @@ def test_every_command_has_help():
         assert run_program("cleave", "help", *command.split()).stdout.decode() == text
 
 
+@pytest.mark.parametrize("program", ["cleave", "cleaved"])
+def test_examples_in_the_help_keep_their_layout(program):
+    assert f"Examples:\n  {program} " in run_program(program, "--help").stdout.decode()
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
