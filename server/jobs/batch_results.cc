@@ -18,6 +18,15 @@ std::optional<std::string> FirstError(const ItemRun& run) {
   return std::string(TakeResult(packed).text);
 }
 
+// The job whose results a retry of `id` takes over. A retry that never started has none.
+JobId LastToStart(Store& store, JobId id) {
+  while (const std::optional<JobRecord> job = store.Get(id)) {
+    if (job->status.attempts > 0 || job->spec->retry_of == 0) break;
+    id = job->spec->retry_of;
+  }
+  return id;
+}
+
 }  // namespace
 
 void BatchResults::Recover(ItemFeed& feed) {
@@ -29,7 +38,7 @@ void BatchResults::Recover(ItemFeed& feed) {
     });
   }
   if (job_.spec().retry_of == 0) return;
-  ForEachRun(store, job_.spec().retry_of, [&](ItemRun& run) {
+  ForEachRun(store, LastToStart(store, job_.spec().retry_of), [&](ItemRun& run) {
     if (run.failed || feed.Skips(run.first)) return;
     if (backed_up()) job_.AwaitSync();
     if (job_.stop_token().stop_requested()) throw Cancelled();

@@ -107,9 +107,15 @@ def test_retry_makes_a_new_job(daemon):
     d.cleave("retry", again["id"], status=2)
 
 
-def test_retry_of_a_batch_runs_only_what_did_not_succeed(daemon):
+@pytest.mark.parametrize("cancelled_retries", [0, 2])
+def test_retry_of_a_batch_runs_only_what_did_not_succeed(daemon, cancelled_retries):
     d = daemon(**FLAKY)
     *_, batch = d.cleave_json("batch", "flaky", input="1\n2\n0\n", status=1)
+    d.cleave("pool", "pause", batch["pool"])
+    for _ in range(cancelled_retries):
+        [batch] = d.cleave_json("retry", batch["id"])
+        d.cancel(batch["id"])
+    d.cleave("pool", "resume", batch["pool"])
     again = d.cleave("retry", batch["id"]).stdout.decode().strip()
     assert d.cleave("result", again).stdout == b"done 1\ndone 2\ndone 0\n"
     assert [len((d.dir / f"tries-{n}").read_text()) for n in (1, 2, 0)] == [1, 2, 1]
