@@ -67,8 +67,11 @@ class Load {
     } else {
       RunWithFutures(client, spec, input, arguments, start);
     }
-    // At a set rate, the pause after the last job belongs to the run as much as the others.
-    seconds_ = Seconds(std::max<Duration>(Clock::now() - start, arguments.duration));
+    seconds_ = Seconds(Clock::now() - start);
+    if (arguments.rate == 0) return;
+    // The pause after the last job belongs to the run as much as the others do.
+    const auto sent = static_cast<double>(latencies_.total() + failed_ + refused_);
+    seconds_ = std::max(seconds_, sent / static_cast<double>(arguments.rate));
   }
 
   ExitStatus Report(bool json) {

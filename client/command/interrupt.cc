@@ -6,8 +6,6 @@
 #include <exception>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "client/command/console.h"
 #include "client/command/views.h"
 
@@ -67,7 +65,7 @@ void OwnJob::Cancel() {
   constexpr std::chrono::seconds kReplyTime{2};
   if (!committing_ || !accepted_.Wait(DeadlineAfter(kReplyTime)) || id_.empty()) return;
   const Job job = client_.Cancel(id_);
-  Warn(fmt::format("{} {}", NameOf(job), Name(job.state)));
+  if (Conclude(job) == kExitSuccess) Warn(NameOf(job) + " had already succeeded");
 }
 
 }  // namespace cleave::client

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <csignal>
 #include <functional>
+#include <optional>
 #include <thread>
 
 #include "cleave/base/futex.h"
@@ -28,11 +29,14 @@ class OnInterrupt {
 // The job that this process is submitting, which is cancelled on Ctrl-C.
 class OwnJob {
  public:
-  explicit OwnJob(Client& client) : client_(client), interrupt_([this] { Cancel(); }) {}
+  explicit OwnJob(Client& client)
+      : client_(client), interrupt_(std::in_place, [this] { Cancel(); }) {}
 
   // Before the last of the input is sent. Until then, ending the process withdraws the job.
   void Committing();
   void Accepted(const JobId& id);
+  // Ctrl-C no longer cancels it. If one already has, this does not return.
+  void Release() { interrupt_.reset(); }
   // Empty if there is none yet, or the job is ephemeral.
   JobId id() const { return accepted_.IsSet() ? id_ : JobId(); }
 
@@ -44,7 +48,7 @@ class OwnJob {
   // `id_` is written once, before this is set.
   Event accepted_;
   JobId id_;
-  OnInterrupt interrupt_;
+  std::optional<OnInterrupt> interrupt_;
 };
 
 }  // namespace cleave::client

@@ -154,7 +154,7 @@ void Parser::AddOption(const char* names, std::string value, const char* help, c
 }
 
 void Parser::AddFlag(const char* names, const char* help, bool& flag) {
-  app_->add_flag_callback(names, [&flag] { flag = true; }, help);
+  app_->add_flag_callback(names, [&flag] { flag = true; }, help)->transform(Unshielded);
 }
 
 void Parser::StartGroup(const char* heading) { app_->option_defaults()->group(heading); }

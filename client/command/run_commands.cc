@@ -106,8 +106,10 @@ ExitStatus SendAndReport(Client& client, const Arguments& arguments, bool batch,
   try {
     const Job job = SendJob(client, arguments, std::move(input), own,
                             wait ? writer.MakeObserver() : Observer(), batch, wait);
+    own.Release();
     return wait ? writer.Finish(job) : Announce(job, arguments);
   } catch (const OutputClosed&) {
+    own.Release();
     // Like any other producer in a pipeline, it stops when nobody reads.
     if (wait && !own.id().empty()) client.Cancel(own.id());
     throw;

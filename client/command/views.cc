@@ -234,9 +234,11 @@ ExitStatus Conclude(const Job& job) {
   Warn(fmt::format("{} {}{}{}", NameOf(job), Name(job.state), failure.message.empty() ? "" : ": ",
                    failure.message));
   if (job.batch && job.progress.done < job.progress.total) {
+    // What made a batch fail early would most likely stop its retry too.
+    const bool worth_retrying = !job.id.empty() && job.state != State::kFailed;
     Warn(fmt::format("{} of its {} items did not finish, and have no output{}",
                      job.progress.total - job.progress.done, job.progress.total,
-                     job.id.empty() ? "" : "; to run them: cleave retry " + job.id));
+                     worth_retrying ? "; to run them: cleave retry " + job.id : ""));
   }
   return failure.bad_input ? kExitBadUsage : kExitJobFailed;
 }

@@ -79,7 +79,8 @@ void AddOverrides(CLI::App& app, Flags& flags) {
 
 // CLI11 would list them backwards, and offer no choices.
 void RefuseUnusedWords(const CLI::App& app) {
-  const std::vector<std::string> unused = app.remaining();
+  std::vector<std::string> unused = app.remaining();
+  std::erase(unused, "--");
   if (unused.empty()) return;
   std::vector<std::string> names;
   for (const CLI::Option* option : app.get_options()) names.push_back(option->get_name());

@@ -194,6 +194,11 @@ def test_users_text_cannot_drive_a_terminal(d, terminal):
     terminal.expect(re.escape(rb"\x1b[2J"))
 
 
+def test_a_flag_may_be_given_a_value(d):
+    assert d.cleave("health", "--json=true").stdout.startswith(b"{")
+    assert d.cleave("health", "--json=false").stdout.startswith(b"serving")
+
+
 def test_tables_are_aligned(d):
     header, *rows = d.cleave("pools").stdout.decode().splitlines()
     assert [row[header.index("REJECTION") :].split()[0] for row in rows] == ["abort"] * 3
@@ -229,7 +234,9 @@ def test_ctrl_c_cancels(d, command):
     process = d.spawn_cleave(command, "sleep", "-i", "1h", "--label", f"test={command}")
     [id] = wait_until(lambda: listed(d, "--label", f"test={command}"))
     process.send_signal(signal.SIGINT)
-    assert f"job {id} cancelled" in finish(process, -signal.SIGINT)[1]
+    errors = finish(process, -signal.SIGINT)[1]
+    assert errors.count(f"job {id} cancelled") == 1
+    assert ("1 of its 1 items did not finish" in errors) == (command == "batch")
     assert status(d, id)["state"] == "cancelled"
 
 
@@ -326,7 +333,7 @@ def test_bench_counts_what_the_server_counts(daemon):
 
 
 def test_bench_at_a_low_rate_reports_no_more_than_that(d):
-    [report] = d.cleave_json("bench", "--rate", 1, "--duration", "1s")
+    [report] = d.cleave_json("bench", "--rate", 1, "--duration", "100ms")
     assert report["succeeded"] == 1 and report["jobs_per_second"] <= 1
 
 
