@@ -12,6 +12,7 @@ from ._task import Answer, BadInput, Split, Task, to_bytes
 _PROTOCOL = "1"
 _REQUESTS = 3
 _REPLIES = 4
+_LARGE = 1 << 16
 
 
 def serve(
@@ -51,10 +52,14 @@ def serve(
                 return
             try:
                 answer = run(task) if outputs is None else merge(task, outputs)
-                if type(answer) is bytes:
+                if type(answer) is not bytes:
+                    reply = _encode_answer(answer)
+                elif len(answer) < _LARGE:
                     reply = b"result %d\n%b" % (len(answer), answer)
                 else:
-                    reply = _encode_answer(answer)
+                    # Spares a copy. The task is not over until the daemon has the rest.
+                    write(_REPLIES, b"result %d\n" % len(answer))
+                    reply = answer
             except Exception as error:
                 reply = _encode_failure(error)
 

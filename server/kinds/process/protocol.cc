@@ -28,10 +28,8 @@ constexpr size_t kLongestLength = 21;
   throw ProtocolError(fmt::format("split a task into more than max_tasks ({})", limits.fields));
 }
 
-}  // namespace
-
-void EncodeMessage(std::string_view verb, std::span<const std::string_view> fields,
-                   std::string& out) {
+void EncodeHeader(std::string_view verb, std::span<const std::string_view> fields,
+                  std::string& out) {
   out += verb;
   for (const std::string_view field : fields) {
     const fmt::format_int length(field.size());
@@ -39,7 +37,41 @@ void EncodeMessage(std::string_view verb, std::span<const std::string_view> fiel
     out.append(length.data(), length.size());
   }
   out += '\n';
+}
+
+}  // namespace
+
+void EncodeMessage(std::string_view verb, std::span<const std::string_view> fields,
+                   std::string& out) {
+  EncodeHeader(verb, fields, out);
   for (const std::string_view field : fields) out += field;
+}
+
+void Requests::Add(std::string_view verb, std::span<const std::string_view> fields) {
+  constexpr size_t kLarge = 64 << 10;
+  EncodeHeader(verb, fields, gathered_);
+  for (const std::string_view field : fields) {
+    if (field.size() < kLarge) {
+      gathered_ += field;
+    } else {
+      large_.push_back({gathered_.size(), field});
+    }
+  }
+}
+
+std::string_view Requests::next() const {
+  if (at_large_field()) return large_.front().unsent;
+  const size_t end = large_.empty() ? gathered_.size() : large_.front().place;
+  return std::string_view(gathered_).substr(sent_, end - sent_);
+}
+
+void Requests::MarkSent(size_t count) {
+  if (!at_large_field()) {
+    sent_ += count;
+    return;
+  }
+  large_.front().unsent.remove_prefix(count);
+  if (large_.front().unsent.empty()) large_.pop_front();
 }
 
 void ReplyReader::Append(std::string_view bytes) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -13,6 +14,31 @@ namespace cleave {
 // Appends "VERB LENGTH LENGTH...\n" and then the fields.
 void EncodeMessage(std::string_view verb, std::span<const std::string_view> fields,
                    std::string& out);
+
+// Messages on their way to a worker. Small fields are gathered; a large one is sent from where it
+// lies, and must stay there until then.
+class Requests {
+ public:
+  void Add(std::string_view verb, std::span<const std::string_view> fields);
+  void AddEncoded(std::string_view message) { gathered_ += message; }
+
+  // The next stretch to send. Empty when all is sent.
+  std::string_view next() const;
+  void MarkSent(size_t count);
+
+ private:
+  struct LargeField {
+    // How much of `gathered_` goes before it.
+    size_t place;
+    std::string_view unsent;
+  };
+
+  bool at_large_field() const { return !large_.empty() && large_.front().place == sent_; }
+
+  std::string gathered_;
+  size_t sent_ = 0;
+  std::list<LargeField> large_;
+};
 
 struct WorkerReply {
   enum class Verb : uint8_t { kResult, kError, kInvalid, kSplit };

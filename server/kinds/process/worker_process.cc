@@ -70,14 +70,15 @@ void WorkerProcess::Exchange(std::span<const WorkerTask> tasks, const std::stop_
   const StopEvent stop_event(stop);
   const ReplyLimits limits{tasks[0].work->output_limit(), program_.config.max_tasks};
   RenewCpuLimit();
-  const std::string requests = Encode(tasks);
-  std::string_view unsent = requests;
-  unsent.remove_prefix(requests_.Offer(unsent));
+  Requests unsent = Encode(tasks);
+  const auto send = [&] { unsent.MarkSent(requests_.Offer(unsent.next())); };
+  send();
 
   while (!tasks.empty()) {
     Work& work = *tasks[0].work;
-    if (unsent.empty() && tasks.size() >= kRepliesWorthGathering) LetPipesGather();
-    std::array events = {unsent.empty() ? pollfd{.fd = -1} : requests_.Event(), replies_.Event(),
+    const bool all_sent = unsent.next().empty();
+    if (all_sent && tasks.size() >= kRepliesWorthGathering) LetPipesGather();
+    std::array events = {all_sent ? pollfd{.fd = -1} : requests_.Event(), replies_.Event(),
                          log_.pipe().Event(), child_.Event(), stop_event.Event()};
     Poll(events);
     const auto& [request, reply, log, exit, stopped] = events;
@@ -86,7 +87,7 @@ void WorkerProcess::Exchange(std::span<const WorkerTask> tasks, const std::stop_
       child_.Terminate(log_, work);
       throw Cancelled();
     }
-    if (request.revents != 0) unsent.remove_prefix(requests_.Offer(unsent));
+    if (request.revents != 0) send();
     log_.Handle(log, work);
     const auto append = [&](std::string_view bytes) { reader_.Append(bytes); };
     replies_.Handle(reply, append);
@@ -107,7 +108,7 @@ void WorkerProcess::Exchange(std::span<const WorkerTask> tasks, const std::stop_
     }
   }
   // It answered without reading, so the next request would start in the middle of this one.
-  if (!unsent.empty()) Dismiss();
+  if (!unsent.next().empty()) Dismiss();
   log_.ForgetTail();
   if (reader_.unread().empty()) reader_ = {};
 }
@@ -123,21 +124,21 @@ void WorkerProcess::AwaitExit(Deadline deadline) {
   Poll(events, deadline);
 }
 
-std::string WorkerProcess::Encode(std::span<const WorkerTask> tasks) {
-  std::string requests;
+Requests WorkerProcess::Encode(std::span<const WorkerTask> tasks) {
+  Requests requests;
   uint32_t attempt = 0;
   for (const WorkerTask& task : tasks) {
     if (std::exchange(attempt, task.work->attempt()) != task.work->attempt()) {
       std::string job = EncodeJob(*task.work, program_.config.process);
-      if (job != job_) requests += job;
+      if (job != job_) requests.AddEncoded(job);
       job_ = std::move(job);
     }
     if (task.outputs == nullptr) {
-      EncodeMessage("run", {&task.input, 1}, requests);
+      requests.Add("run", {&task.input, 1});
     } else {
       std::vector<std::string_view> fields = {task.input};
       fields.insert(fields.end(), task.outputs->begin(), task.outputs->end());
-      EncodeMessage("merge", fields, requests);
+      requests.Add("merge", fields);
     }
   }
   return requests;

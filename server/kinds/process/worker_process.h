@@ -50,7 +50,7 @@ class WorkerProcess {
   void AwaitExit(Deadline deadline);
 
  private:
-  std::string Encode(std::span<const WorkerTask> tasks);
+  Requests Encode(std::span<const WorkerTask> tasks);
   void RenewCpuLimit();
   [[noreturn]] void ExplainSilence(Work& work);
 

@@ -23,6 +23,27 @@ constexpr ReplyLimits kLimits{.bytes = 1000, .fields = 10};
 
 using Fields = std::vector<std::string>;
 
+TEST(Requests, SendsTheSameBytesWhateverTheSizesAndTheCuts) {
+  std::mt19937 random(1);
+  const Fields texts = {"", "small", std::string(70'000, 'a'), std::string(90'000, 'b')};
+  Requests requests;
+  std::string expected;
+  for (int message = 0; message < 50; ++message) {
+    std::vector<std::string_view> fields(1 + random() % 3);
+    for (std::string_view& field : fields) field = texts[random() % texts.size()];
+    requests.Add("merge", fields);
+    EncodeMessage("merge", fields, expected);
+  }
+
+  std::string sent;
+  while (!requests.next().empty()) {
+    const std::string_view piece = requests.next().substr(0, random() % (1 << random() % 18));
+    sent += piece;
+    requests.MarkSent(piece.size());
+  }
+  EXPECT_TRUE(sent == expected);
+}
+
 TEST(ReplyReader, ReadsTheSameHoweverTheBytesAreCut) {
   std::mt19937 random(1);
   std::vector<Fields> sent(500);
