@@ -57,14 +57,18 @@ std::string ListSql(std::string_view source) {
 
 }  // namespace
 
-std::vector<JobRecord> ReadHeldJobs(Connection& db, std::span<const JobId> ids) {
-  static const std::string sql = fmt::format(
-      "SELECT {} FROM unnest($1) WITH ORDINALITY AS w(id, place) JOIN jobs USING (id) ORDER BY "
-      "place",
-      kJobColumns);
-  const Rows rows = db.Run(sql.c_str(), {Value::Array(ids)});
+std::vector<JobRecord> ReadHeldJobs(Connection& db, std::span<const JobId> ids,
+                                    std::span<const int64_t> claims) {
+  static const std::string sql = fmt::format(R"sql(
+    SELECT {}, claim FROM unnest($1, $2) WITH ORDINALITY AS w(id, claim, place) JOIN jobs USING (id)
+    WHERE claim = (SELECT u.claim FROM unfinished u WHERE u.id = w.id) ORDER BY place)sql",
+                                             kJobColumns);
+  const Rows rows = db.Run(sql.c_str(), {Value::Array(ids), Value::Array(claims)});
   std::vector<JobRecord> jobs(rows.size());
-  for (int row = 0; row < rows.size(); ++row) jobs[row] = JobAt(rows, row);
+  for (int row = 0; row < rows.size(); ++row) {
+    jobs[row] = JobAt(rows, row);
+    jobs[row].claim = rows.Int(row, kAfterJobColumns);
+  }
   return jobs;
 }
 

@@ -11,8 +11,10 @@
 
 namespace cleave::postgres {
 
-// In the order of `ids`, with their inputs if those are small.
-std::vector<JobRecord> ReadHeldJobs(Connection& db, std::span<const JobId> ids);
+// Those of `ids` that are still under their `claims`, in order, with their inputs if those are
+// small.
+std::vector<JobRecord> ReadHeldJobs(Connection& db, std::span<const JobId> ids,
+                                    std::span<const int64_t> claims);
 
 // These are as in Store, StoreWriter and Sharing.
 std::optional<JobRecord> GetJob(Connection& db, JobId id);

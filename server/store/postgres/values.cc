@@ -29,9 +29,9 @@ int64_t Rows::Int(int row, int column) const {
   return static_cast<int64_t>(be64toh(word));
 }
 
-std::vector<int64_t> Rows::Ints() const {
+std::vector<int64_t> Rows::Ints(int column) const {
   std::vector<int64_t> numbers(size());
-  for (int row = 0; row < size(); ++row) numbers[row] = Int(row);
+  for (int row = 0; row < size(); ++row) numbers[row] = Int(row, column);
   return numbers;
 }
 

@@ -80,8 +80,7 @@ class Rows {
 
   std::string_view Text(int row, int column) const;
   int64_t Int(int row = 0, int column = 0) const;
-  // The first column.
-  std::vector<int64_t> Ints() const;
+  std::vector<int64_t> Ints(int column = 0) const;
 
  private:
   std::unique_ptr<pg_result, void (*)(pg_result*)> result_;

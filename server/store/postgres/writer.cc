@@ -120,8 +120,11 @@ std::vector<JobRecord> Writer::ClaimDue(Time now, size_t limit) {
 
 std::optional<JobRecord> Writer::Seize(JobId id) {
   static const std::string sql = TakeSql("SELECT id, 0 FROM unfinished WHERE id = $2 FOR UPDATE");
-  std::vector<JobRecord> jobs = Take(sql, {lease_.node(), id});
-  return jobs.empty() ? std::nullopt : std::optional(std::move(jobs.front()));
+  for (;;) {
+    const Rows taken = db_.Run(sql.c_str(), {lease_.node(), id});
+    if (taken.empty()) return std::nullopt;
+    if (std::vector<JobRecord> jobs = Hold(taken); !jobs.empty()) return std::move(jobs.front());
+  }
 }
 
 std::vector<JobRecord> Writer::ClaimFree(std::span<const JobId> ids) {
@@ -168,13 +171,11 @@ std::vector<JobRecord> Writer::Changed(std::span<const Seen> jobs) {
   return ChangedJobs(db_, jobs);
 }
 
-std::vector<JobRecord> Writer::Take(const std::string& sql,
-                                    std::initializer_list<Value> parameters) {
-  const Rows taken = db_.Run(sql.c_str(), parameters);
+// In a statement of its own, because the last holder may have written since the first began. By now
+// another node may even have taken a job away again, and ended it.
+std::vector<JobRecord> Writer::Hold(const Rows& taken) {
   if (taken.empty()) return {};
-  // In a statement of its own, because the last holder may have written since the first began.
-  std::vector<JobRecord> jobs = ReadHeldJobs(db_, taken.Ints());
-  for (int row = 0; row < taken.size(); ++row) jobs.at(row).claim = taken.Int(row, 1);
+  std::vector<JobRecord> jobs = ReadHeldJobs(db_, taken.Ints(), taken.Ints(1));
   for (const JobRecord& job : jobs) lease_.Hold(job.id);
   upkeep_.Count(0, jobs.size());
   return jobs;

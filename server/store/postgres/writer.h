@@ -39,7 +39,11 @@ class Writer final : public StoreWriter, public Sharing {
 
  private:
   // Runs a statement that TakeSql made.
-  std::vector<JobRecord> Take(const std::string& sql, std::initializer_list<Value> parameters);
+  std::vector<JobRecord> Take(const std::string& sql, std::initializer_list<Value> parameters) {
+    return Hold(db_.Run(sql.c_str(), parameters));
+  }
+  // Reads the jobs that such a statement took.
+  std::vector<JobRecord> Hold(const Rows& taken);
 
   Connection db_;
   Blobs& blobs_;

@@ -86,6 +86,17 @@ class Nodes : public StoreFixture {
     PrivateServer::Sql(PrivateServer::Get().Connection(root()), sql);
   }
 
+  // Stands in for another node that acts straight after the next claim, before its job is read.
+  void AfterNextClaim(const std::string& sql) {
+    Sql(fmt::format(R"sql(
+      CREATE SEQUENCE cleave.claims;
+      CREATE FUNCTION cleave.rival() RETURNS trigger LANGUAGE plpgsql AS
+        $$ BEGIN IF nextval('claims') = 1 THEN {}; END IF; RETURN NULL; END $$;
+      CREATE TRIGGER rival AFTER UPDATE OF claim ON cleave.unfinished
+        EXECUTE FUNCTION cleave.rival())sql",
+                    sql));
+  }
+
   Ids AwaitLoss() {
     for (;; std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
       if (Ids lost = sharing().KeepLease(); !lost.empty()) return lost;
@@ -148,6 +159,21 @@ TEST_F(Nodes, LearnThatAJobWasSeized) {
   other->writer().Seize(job.id);
   EXPECT_EQ(AwaitLoss(), Ids{job.id});
   EXPECT_EQ(Skipped(Change(job, State::kSucceeded)), Ids{job.id});
+}
+
+TEST_F(Nodes, AreNotGivenAJobThatEndedAsTheyClaimedIt) {
+  const JobId ended = Add(State::kQueued);
+  const JobId kept = Add(State::kQueued);
+  AfterNextClaim(fmt::format("DELETE FROM unfinished WHERE id = {}", ended));
+  const std::vector<JobRecord> jobs = writer().Claim({"p", {"k"}, false, 2});
+  ASSERT_EQ(IdsOf(jobs), Ids{kept});
+  EXPECT_EQ(Skipped(Change(jobs[0], State::kSucceeded)), Ids{});
+}
+
+TEST_F(Nodes, SeizeAgainWhatIsTakenAsTheySeizeIt) {
+  const JobId id = Add(State::kQueued);
+  AfterNextClaim("UPDATE unfinished SET claim = claim + 1");
+  EXPECT_EQ(Skipped(Change(writer().Seize(id).value(), State::kCancelled)), Ids{});
 }
 
 TEST_F(Nodes, LoseTheirJobsWithTheirLease) {
