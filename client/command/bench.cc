@@ -92,10 +92,12 @@ class Load {
     }
     Print(json ? object.Line() : table.Take());
     if (refused_ > 0) Warn("the first refusal: " + first_refusal_);
-    if (failed_ == 0)
-      return latencies_.total() == 0 && refused_ > 0 ? kExitOverloaded : kExitSuccess;
-    Warn("the first failure: " + first_failure_);
-    return kExitJobFailed;
+    if (failed_ > 0) {
+      Warn("the first failure: " + first_failure_);
+      return kExitJobFailed;
+    }
+    const bool all_refused = refused_ > 0 && latencies_.total() == 0;
+    return all_refused ? kExitOverloaded : kExitSuccess;
   }
 
  private:
