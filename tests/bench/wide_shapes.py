@@ -142,3 +142,31 @@ def _(d, n):
 def _(d, n):
     path = d.save(bytes(n))
     return lambda: d.command("run", "echo", path, "--ephemeral")
+
+
+def scattered(i):
+    return i * 0x9E3779B1 % (1 << 32)
+
+
+def add_text_shape(name, kind, line, *options):
+    """`line` gives the text for each number below n."""
+
+    @shape(f"{kind}, {name}", 300_000)
+    def _(d, n):
+        path = d.save("".join(map(line, range(n))).encode())
+        return lambda: d.command("run", kind, path, *options)
+
+
+CYRILLIC_AND_HAN = str.maketrans("0123456789", "джилф世界文字語")
+TEXTS = {
+    "sorted": lambda i: f"{i:012}\n",
+    "reversed": lambda i: f"{10**11 - i:012}\n",
+    "all equal": lambda _: "one-and-only\n",
+    "all distinct": lambda i: f"{scattered(i):012}\n",
+    "other scripts": lambda i: f"{scattered(i)}\n".translate(CYRILLIC_AND_HAN),
+    "one line": lambda i: f"{scattered(i):012} ",
+}
+for name, line in TEXTS.items():
+    add_text_shape(name, "sort", line)
+    add_text_shape(name, "wordcount", line)
+add_text_shape("numbers as text", "sort", lambda i: f"{scattered(i) / 7}\n", "-p", "format=numbers")
