@@ -14,13 +14,12 @@ import re
 import subprocess
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from wide_rig import TIMEOUT, calls, numbers, pb, prose, rig
+from wide_clients import ROUTES, each_client
+from wide_rig import numbers, pb, prose, rig
 from wide_shapes import SHAPES
 
-ROUTES = ["socket", "TLS"]
 CLIENTS = [1, 16, 256]
 MB = 1_000_000
 
@@ -62,29 +61,24 @@ def growth(before, after):
     return f"{after.wall / before.wall:.1f} ({after.cpu / before.cpu:.1f})"
 
 
-def grid_heading(name):
-    row(name, *(f"{over} x{count}" for over in ROUTES for count in CLIENTS))
+def grid_heading(*more):
+    row("", *(f"{over} x{count}" for over in ROUTES for count in CLIENTS), *more)
 
 
 def median(costs):
     return sorted(costs, key=lambda cost: cost.wall)[len(costs) // 2]
 
 
-def run_five_times(d, kind, data, client, over):
-    """The median cost, with the highest peak, and the size of the output."""
-    path, chunks, costs = d.save(data), calls.chunks(data), []
+def run_five_times(d, client, kind, data):
+    """The median cost, with the highest peak."""
+    arguments, costs = [f"{kind} {d.save(data)}"], []
     for _ in range(5):
         with d.meter() as cost:
-            if client == "command":
-                size = d.command("run", kind, path, over=over).stat().st_size
-            else:
-                job = calls.upload(d.jobs, pb.JobSpec(kind=kind), *chunks)[-1].job
-                assert job.state == pb.JOB_STATE_SUCCEEDED, job
-                size = job.output_size
+            client.call("UploadJob", arguments, 1)
         costs.append(cost)
     usual = median(costs)
     usual.peak = max(cost.peak for cost in costs)
-    return usual, size
+    return usual
 
 
 def sizes():
@@ -92,19 +86,55 @@ def sizes():
     row("", "tiny", "usual", "ten times", "growth", "memory MB", "of at most 3")
     for kind, inputs in KINDS.items():
         inputs = inputs()
-        with rig() as d:
-            for client, over in [*itertools.product(["command"], ROUTES), ("Python", "socket")]:
-                runs = [run_five_times(d, kind, data, client, over) for data in inputs]
-                costs = [cost for cost, _ in runs]
-                peak, size, output_size = costs[-1].peak, len(inputs[-1]), runs[-1][1]
-                share = f"{peak / (size + output_size):.2f}" if size > MB else "-"
+        for d, routes in each_client(1):
+            for over, client in routes.items():
+                costs = [run_five_times(d, client, kind, data) for data in inputs]
+                [job] = d.jobs.ListJobs(pb.ListJobsRequest(page_size=1)).jobs
+                peak, size = costs[-1].peak, job.input_size + job.output_size
+                share = f"{peak / size:.2f}" if size > MB else "-"
                 cells = *map(ms, costs), growth(*costs[1:]), f"{peak / MB:.0f}", share
-                row(f"{kind}, {client}, {over}", *cells)
+                row(f"{kind}, {client.name}, {over}", *cells)
+
+
+def grid_row(d, routes, name, method, arguments, fewest):
+    """`arguments(n)` gives those of n calls. Each cell has at least `fewest`."""
+    cells, peak = [], 0
+    for client, count in itertools.product(routes.values(), CLIENTS):
+        if not client.offers(method):
+            return
+        these = arguments(max(count, fewest))
+        with d.meter() as cost:
+            client.call(method, these, count)
+        cells.append(f"{len(these) / cost.wall:.0f} ({1e6 * cost.cpu / len(these):.0f})")
+        peak = max(peak, cost.peak)
+    row(f"{name}, {client.name}", *cells, f"{peak / MB:.0f}")
+
+
+def crowd_each_kind(size, fewest):
+    grid_heading("memory MB")
+    for kind, inputs in KINDS.items():
+        data = inputs()[size]
+        for d, routes in each_client(max(CLIENTS)):
+            grid_row(d, routes, kind, "UploadJob", repeated(f"{kind} {d.save(data)}"), fewest)
+
+
+def repeated(argument):
+    return lambda n: [argument] * n
+
+
+def tiny_jobs():
+    """Durable jobs, by how many clients send one at a time: jobs a second (cpu us a job)."""
+    crowd_each_kind(size=0, fewest=64)
+
+
+def usual_jobs():
+    """As tiny_jobs, with inputs of the usual size."""
+    crowd_each_kind(size=1, fewest=4)
 
 
 def load():
     """Tiny jobs from the C++ client, by how many are in flight: jobs a second (cpu us a job)."""
-    grid_heading("")
+    grid_heading()
     with rig() as d:
         for kind, *options in [["echo", "--durable"], *([kind] for kind in KINDS)]:
             d.submit(kind, tiny(kind), wait=True)
@@ -118,109 +148,37 @@ def load():
             row(" ".join([kind, *options]), *cells)
 
 
-def requests_of(d, count):
-    """For each method, its service and a function that gives `count` requests."""
-    echo = pb.JobSpec(kind="echo", input=bytes(32))
+def arguments_by_method(d):
+    """For each method, a function that gives the arguments of n calls."""
     [done] = d.fill(1, kind="echo", input=bytes(32))
     [batch] = d.fill(1, kind="echo", batch={"items": [b"x"] * 10})
     [failed] = d.fill(1, kind="fib", input=b"x")
     [gate] = d.fill(1, wait=False, kind="sleep", input=b"1h")
-    resize = {"pool": {"name": "io", "max_threads": 64}, "update_mask": {"paths": ["max_threads"]}}
-
-    def same(**fields):
-        return lambda: [fields] * count
-
-    def fresh(**spec):
-        return lambda: [{"id": id} for id in d.fill(count, kind="echo", **spec)]
-
+    folders = (f"{d.dir}/backup-{n}" for n in itertools.count())
+    reads = "GetJob", "WaitJob", "WatchJob", "DownloadOutput", "ReadLog"
     return {
-        "SubmitJob": ("jobs", same(spec=echo, wait=True)),
-        "StreamJobs": ("jobs", same(specs=[echo], wait=True)),
-        "UploadJob": ("jobs", same(spec=echo, wait=True)),
-        "GetJob": ("jobs", same(id=done)),
-        "WaitJob": ("jobs", same(id=done)),
-        "WatchJob": ("jobs", same(id=done)),
-        "DownloadOutput": ("jobs", same(id=done)),
-        "ReadItems": ("jobs", same(id=batch)),
-        "ReadLog": ("jobs", same(id=done)),
-        "ListJobs": ("jobs", same(page_size=10)),
-        "CancelJob": ("jobs", fresh(wait=False, after=[gate])),
-        "RetryJob": ("jobs", same(id=failed)),
-        "DeleteJob": ("jobs", fresh()),
-        "ListKinds": ("jobs", same()),
-        "ListPools": ("pools", same()),
-        "GetPool": ("pools", same(name="io")),
-        "UpdatePool": ("pools", same(**resize)),
-        "PausePool": ("pools", same(name="text")),
-        "ResumePool": ("pools", same(name="text")),
-        "GetStatus": ("server", same()),
+        # First, while the store is small.
+        "Backup": lambda n: list(itertools.islice(folders, n)),
+        **dict.fromkeys(["SubmitJob", "StreamJobs"], repeated("x" * 32)),
+        "UploadJob": repeated(f"echo {d.save(bytes(32))}"),
+        **dict.fromkeys(reads, repeated(done)),
+        "ReadItems": repeated(batch),
+        "ListJobs": repeated("10"),
+        "CancelJob": lambda n: d.fill(n, wait=False, kind="echo", after=[gate]),
+        "RetryJob": repeated(failed),
+        "DeleteJob": lambda n: d.fill(n, kind="echo"),
+        **dict.fromkeys(["ListKinds", "ListPools", "GetStatus"], repeated("-")),
+        **dict.fromkeys(["GetPool", "UpdatePool"], repeated("io")),
+        **dict.fromkeys(["PausePool", "ResumePool"], repeated("text")),
     }
 
 
-def call_each(method, requests):
-    for request in requests:
-        streams = type(request) in (pb.StreamJobsRequest, pb.UploadJobRequest)
-        reply = method(iter([request]) if streams else request, timeout=TIMEOUT)
-        if hasattr(reply, "__next__"):
-            list(reply)
-
-
 def rpcs():
-    """Python threads, each with a connection of its own: calls a second (cpu us a call)."""
-    count = max(CLIENTS)
-    grid_heading("")
-    with rig() as d, ThreadPoolExecutor(count) as threads:
-        clients = {over: list(threads.map(d.connect, [over] * count)) for over in ROUTES}
-        for name, (service, make) in requests_of(d, count).items():
-            cells = []
-            for over, n in itertools.product(ROUTES, CLIENTS):
-                requests = [getattr(pb, f"{name}Request")(**fields) for fields in make()]
-                methods = [getattr(getattr(c, service), name) for c in clients[over][:n]]
-                with d.meter() as cost:
-                    list(threads.map(call_each, methods, [requests[i::n] for i in range(n)]))
-                cells.append(f"{count / cost.wall:.0f} ({1e6 * cost.cpu / count:.0f})")
-            row(name, *cells)
-
-
-def commands():
-    """The command line, from start to exit: the median of five, in ms (cpu)."""
-    row("", *ROUTES)
-    with rig() as d:
-        [done], [failed] = d.fill(1, kind="echo"), d.fill(1, kind="fib", input=b"x")
-        ended = iter(d.fill(10, kind="echo"))
-        running = iter(d.fill(10, wait=False, kind="sleep", input=b"1h"))
-        folders = (d.dir / f"backup-{n}" for n in itertools.count())
-        for name, last in {
-            **dict.fromkeys(["run echo -i", "submit echo -i", "batch echo -i"], "x"),
-            **dict.fromkeys(["wait", "result", "status", "logs", "watch"], done),
-            **dict.fromkeys(["list", "kinds", "pools", "health"], "--json"),
-            **dict.fromkeys(["pool pause", "pool resume"], "text"),
-            **{"pool set io": "max_threads=64", "retry": failed},
-            **{"cancel": running, "delete": ended, "backup": folders},
-        }.items():
-            arguments = itertools.repeat(last) if isinstance(last, str) else last
-            cells = []
-            for over in ROUTES:
-                costs = []
-                for argument in itertools.islice(arguments, 5):
-                    with d.meter() as cost:
-                        d.command(*name.split(), argument, over=over)
-                    costs.append(cost)
-                cells.append(ms(median(costs)))
-            row(name.removesuffix(" -i"), *cells)
-
-        grid_heading("256 runs, so many at once")
-        cells = []
-        for over, count in itertools.product(ROUTES, CLIENTS):
-            with ThreadPoolExecutor(count) as threads, d.meter() as cost:
-                runs = [
-                    threads.submit(d.command, "run", "echo", "-i", "x", over=over)
-                    for _ in range(256)
-                ]
-                for run in runs:
-                    run.result()
-            cells.append(ms(cost))
-        row("run echo", *cells)
+    """Every method, by how many clients call it: calls a second (cpu us a call)."""
+    grid_heading("memory MB")
+    for d, routes in each_client(max(CLIENTS)):
+        for method, arguments in arguments_by_method(d).items():
+            grid_row(d, routes, method, method, arguments, fewest=64)
 
 
 def batches():
@@ -345,7 +303,7 @@ def atomics():
 
 
 def main():
-    every = sizes, load, rpcs, commands, batches, shapes, store, wakeups, atomics
+    every = sizes, tiny_jobs, usual_jobs, load, rpcs, batches, shapes, store, wakeups, atomics
     sections = {section.__name__: section for section in every}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter

@@ -19,7 +19,7 @@ from harness import BIN_DIR, ROOT, TIMEOUT, Daemon, calls, pb
 from harness.programs import environment
 from harness.remote import OWN_CONNECTION, access_of, tls_channel
 
-__all__ = ["TIMEOUT", "calls", "pb"]
+__all__ = ["BIN_DIR", "TIMEOUT", "calls", "pb"]
 
 CONFIG = f"""
     kinds:
@@ -97,16 +97,18 @@ class Rig(Daemon):
         jobs, pools = pb.JobsStub(channel), pb.PoolsStub(channel)
         return SimpleNamespace(channel=channel, jobs=jobs, pools=pools, server=server)
 
+    def client_environment(self, over):
+        if over == "TLS":
+            return environment({"CLEAVE_ACCESS": self.data_dir / "access.yaml"})
+        return environment({"CLEAVE_SERVER": self.address})
+
     def command(self, *args, over="socket", under=(), status=0):
         """Runs cleave, and returns the file that has its output."""
-        route = {"CLEAVE_SERVER": self.address}
-        if over == "TLS":
-            route = {"CLEAVE_ACCESS": self.data_dir / "access.yaml"}
         output = self.dir / "output"
         with output.open("wb") as file:
             command = [str(word) for word in (*under, BIN_DIR / "cleave", *args)]
             run = subprocess.run(
-                command, stdout=file, stderr=subprocess.PIPE, env=environment(route)
+                command, stdout=file, stderr=subprocess.PIPE, env=self.client_environment(over)
             )
         assert run.returncode == status, run.stderr
         return output
