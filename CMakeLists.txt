@@ -16,6 +16,7 @@ option(CLEAVE_WERROR "Treat compiler warnings as errors" OFF)
 include(GNUInstallDirs)
 include(cmake/targets.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/static_grpc.cmake)
 
 add_subdirectory(core)
 if(CLEAVE_BUILD_SERVER)

@@ -28,6 +28,14 @@ if(CLEAVE_BUILD_GRPC)
   find_package(OpenSSL REQUIRED)
   find_package(CLI11 CONFIG REQUIRED)
   find_package(prometheus-cpp CONFIG REQUIRED)
+
+  # Elsewhere the archives may be missing, or a shared library may bring a second Abseil.
+  cmake_host_system_information(RESULT distribution QUERY DISTRIB_VERSION_CODENAME)
+  set(from_debian_12 OFF)
+  if(distribution STREQUAL "bookworm" AND gRPC_DIR MATCHES "^/usr/lib/")
+    set(from_debian_12 ON)
+  endif()
+  option(CLEAVE_STATIC_COMMAND "Link gRPC into the cleave command" ${from_debian_12})
 endif()
 
 if(CLEAVE_BUILD_TESTS)
