@@ -92,7 +92,6 @@ void Daybook::Write(WriteOptions options, FunctionRef<void()> body) {
   // until one succeeds.
   file_.Close();
   const Seal seal = NewSeal();
-  options.use_reserve |= !recent_.sheets.empty();
   options.sync = true;
   database_.Write(options, [&] {
     InsertSheets();

@@ -1,4 +1,6 @@
 // Jobs that the SQLite store has committed to its daybook alone.
+#include "server/store/sqlite/daybook.h"
+
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -115,6 +117,7 @@ TEST_F(DaybookTest, StartsAgainWhenItIsFull) {
 }
 
 TEST_F(DaybookTest, LeavesJobsToTheDatabaseWhenItCannotBeWrittenAndSaysSoOnce) {
+  if (space(root()).capacity < 1 << 30) GTEST_SKIP() << "a small disk has too short a daybook";
   const auto log = std::make_shared<spdlog::sinks::ringbuffer_sink_mt>(10);
   spdlog::default_logger()->sinks().push_back(log);
   rlimit usual{};
@@ -151,6 +154,23 @@ TEST_F(DaybookTest, TakesOnlySoManyScatteredRequestIds) {
   remove(CopyFiles("without") / "daybook");
   Reopen("without");
   EXPECT_EQ(Listed().size(), 2000);
+}
+
+TEST_F(DaybookTest, LendsItsClaimOnTheReserveToNoOtherWrite) {
+  const JobWrite ended = NewJob(State::kSucceeded);
+  Close();
+  {
+    sqlite::Database database(data_dir());
+    sqlite::Daybook daybook(data_dir(), database);
+    ASSERT_TRUE(daybook.TryCommit({&ended, 1}));
+    const uint64_t reserve = file_size(data_dir() / "reserve");
+    const auto overflow = [] { throw Refusal(Refusal::Reason::kDiskFull, "full"); };
+    EXPECT_EQ(Refused([&] { daybook.Write({.use_reserve = false}, overflow); }).reason,
+              Refusal::Reason::kDiskFull);
+    EXPECT_EQ(file_size(data_dir() / "reserve"), reserve);
+  }
+  Reopen();
+  EXPECT_EQ(Listed(), Ids{ended.record.id});
 }
 
 TEST_F(DaybookTest, IsInABackup) {
