@@ -10,8 +10,12 @@
 namespace cleave {
 namespace {
 
-// After a head start that left a job without a result.
-constexpr auto kPauseAfterMiss = std::chrono::milliseconds(100);
+// After a head start that left a job without a result: at least this, and otherwise so many times
+// as long as it took, since a kind may be slow to stop.
+constexpr Duration kPauseAfterMiss = std::chrono::milliseconds(100);
+constexpr int kPausePerWaste = 20;
+// No throttle watches these.
+constexpr size_t kMostOutput = 256 << 10;
 
 // Keeps the results, and counts nothing.
 class HeadStart final : public Convoy {
@@ -30,6 +34,7 @@ class HeadStart final : public Convoy {
       Sweep(*route().station);
     }
     const std::lock_guard lock(mutex_);
+    concluded_ = true;
     std::string_view outputs = outputs_;
     for (const Pass& pass : passes_) {
       jobs[pass.job]->set_result(
@@ -41,7 +46,9 @@ class HeadStart final : public Convoy {
            .end_time = pass.end_time});
       outputs.remove_prefix(pass.output_size);
     }
-    return passes_.size() == size();
+    const bool all = passes_.size() == size();
+    if (!all) NoteMiss();
+    return all;
   }
 
  private:
@@ -56,25 +63,35 @@ class HeadStart final : public Convoy {
   void OnEnd(size_t job, State /*from*/, const JobRecord& record, Ending /*ending*/) override {
     const JobStatus& status = record.status;
     const std::lock_guard lock(mutex_);
-    if (status.state == State::kSucceeded && !status.output.file) {
+    const bool fits = !status.output.file && outputs_.size() + status.output.size <= kMostOutput;
+    if (status.state == State::kSucceeded && fits) {
       passes_.push_back(
           {job, status.output.size, status.progress.total, status.start_time, status.end_time});
       outputs_ += status.output.data;
     }
+    if (concluded_) NoteMiss();
     if (--running_ == 0) over_.Set();
   }
 
+  void NoteMiss() const {
+    const Duration waste = Clock::now() - start_;
+    route().station->next_head_start =
+        DeadlineAfter(std::max(kPauseAfterMiss, kPausePerWaste * waste));
+  }
+
+  const Deadline start_ = Clock::now();
   Event over_;
   // Apart from what the clerk polls.
   alignas(internal::kCacheLine) internal::Mutex mutex_;
   size_t running_;
+  bool concluded_ = false;
   std::vector<Pass> passes_;
   std::string outputs_;
 };
 
 bool IsOpenToHeadStart(Station& station, Deadline end) {
   const Deadline now = Clock::now();
-  return now >= station.next_head_start && now < end && NoneAhead(station) &&
+  return now >= station.next_head_start.load() && now < end && NoneAhead(station) &&
          !station.pool.paused() && !station.pool.executor().HasQueuedTasks();
 }
 
@@ -106,10 +123,7 @@ bool Bundle::Unpack(Services& services, std::optional<Deadline> head_start_end,
         services, NewRecord(submission, route_->pool, create_time_, latest_spec), route_,
         Reply{reply_.listener, (*jobs_)[i].tag, reply_.interest}));
   }
-  if (!head_start) return false;
-  const bool all = head_start->Conclude(*head_start_end, std::span(jobs).last(size()));
-  if (!all) station().next_head_start = DeadlineAfter(kPauseAfterMiss);
-  return all;
+  return head_start && head_start->Conclude(*head_start_end, std::span(jobs).last(size()));
 }
 
 }  // namespace cleave

@@ -35,8 +35,8 @@ struct Station {
   std::atomic<uint64_t> waiting = 0;
   // How many jobs discard_oldest has yet to take from a shared backlog. The clerk's.
   size_t evictions_owed = 0;
-  // No bundle gets a head start before this. The clerk's.
-  Deadline next_head_start;
+  // No bundle gets a head start before this.
+  std::atomic<Deadline> next_head_start;
   // Batches that are running.
   std::atomic<size_t> batches = 0;
   // Submissions that wait for room.

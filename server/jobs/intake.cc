@@ -39,10 +39,12 @@ void Intake::Process(Arrivals arrivals, const std::optional<Refusal>& problem) {
   if (!deferred_.empty()) arrivals.insert(arrivals.begin(), std::exchange(deferred_, {}));
   Unblock(problem);
   Receive(std::move(arrivals), problem);
+  const bool quick = Linger();
   // Clients that were answered by the last commit may be back by now. If they miss this one too,
   // they and those in it go on taking turns, with a sync each.
   if (Arrivals late = services_.inbox.TakeArrivals(); !late.empty()) {
     Receive(std::move(late), problem);
+    if (quick) Linger();
   }
   request_ids_.clear();
   if (services_.shared) HandBackSurplus(accepted_);
@@ -88,7 +90,6 @@ void Intake::Receive(Arrivals arrivals, const std::optional<Refusal>& problem) {
   if (!jobs.empty()) {
     for (auto& job : Decide(std::move(jobs), problem, false)) Block(std::move(job));
   }
-  Linger();
 }
 
 void Intake::Unblock(const std::optional<Refusal>& problem) {
@@ -196,14 +197,15 @@ Admission Intake::Consider(const std::shared_ptr<Job>& job, bool again) {
   return Admission::kAccepted;
 }
 
-// Gives the pools a moment to start or end the new jobs.
-void Intake::Linger() const {
+// Gives the pools a moment to start or end the new jobs. Returns whether that was enough.
+bool Intake::Linger() const {
   const Deadline enough = LingerDeadline(accepted_.size());
   // From the last, which is likely to be the only one that is waited for.
   for (auto job = accepted_.rbegin(); job != accepted_.rend(); ++job) {
     const bool settled = internal::PollUntil(enough, [&] { return (*job)->settled(); });
-    if (!settled && !(*job)->AwaitSettled(enough)) return;
+    if (!settled && !(*job)->AwaitSettled(enough)) return false;
   }
+  return true;
 }
 
 }  // namespace cleave

@@ -36,7 +36,7 @@ class Intake {
   JobList Decide(JobList jobs, const std::optional<Refusal>& problem, bool again);
   void AnswerRepeat(Job& job, const JobRecord& original);
   Admission Consider(const std::shared_ptr<Job>& job, bool again);
-  void Linger() const;
+  bool Linger() const;
 
   Services& services_;
   Journal& journal_;

@@ -94,7 +94,8 @@ struct KindInfo {
   // Calls Work::ForkJoin, so it runs on fork-join pools only.
   bool fork_join = false;
   // Does nothing but write its output, and cannot crash, so a small job may start while it is still
-  // being synced to disk. It may also be stopped and started again within one attempt.
+  // being synced to disk. It may also be stopped and started again within one attempt, so it
+  // should heed a stop promptly.
   bool pure = false;
   // Overrides RunGroup.
   bool groups = false;

@@ -165,6 +165,17 @@ TEST_F(TogetherTest, DurableJobsThatOutlastTheirHeadStartRunAsUsual) {
   ExpectCounts(9, State::kSucceeded, 9);
 }
 
+TEST_F(TogetherTest, DurableJobsMayHaveMoreOutputThanAHeadStartKeeps) {
+  constexpr size_t kSize = 100'000;
+  const auto inflate = [](Work& work) { work.Write(std::string(kSize, work.input()[0])); };
+  pool().prestart = true;
+  Declare("inflate", inflate, {.pure = true});
+  Start();
+  SendTogether({.kind = "inflate"}, 9);
+  for (size_t i = 0; i < 9; ++i)
+    EXPECT_EQ(Final(i).status.output.data, std::string(kSize, '0' + i));
+}
+
 TEST_F(TogetherTest, DurableJobsDoNotPassAnEarlierOne) {
   Threads(1);
   pool().prestart = true;
