@@ -92,12 +92,13 @@ ALTER TABLE blob_chunks ALTER data SET STORAGE EXTERNAL;
 
 void EnsureSchema(Connection& db) {
   db.Transact([&] {
+    // Each index is synced as it is made, and other nodes wait for that.
+    constexpr int kSlowness = 20;
     // "CLVE"
-    db.Run("SELECT pg_advisory_xact_lock(x'434c5645'::int)");
+    db.Execute("SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(x'434c5645'::int)",
+               kSlowness);
     if (db.Run("SELECT FROM pg_tables WHERE schemaname = 'cleave' AND tablename = 'format'")
             .empty()) {
-      // Each index is synced as it is made.
-      constexpr int kSlowness = 20;
       db.Execute(kTables, kSlowness);
       db.Run("INSERT INTO format VALUES ($1)", {kFormatVersion});
     }

@@ -121,6 +121,15 @@ TEST_F(Nodes, StartAtOnceOnAnEmptyDatabase) {
   EXPECT_EQ(sharing().nodes(), nodes.size() + 1);
 }
 
+TEST_F(Nodes, WaitForOneThatIsSlowToMakeTheSchema) {
+  const std::string connection = PrivateServer::Get().Connection(root());
+  const std::unique_ptr<PGconn, void (*)(PGconn*)> maker(PQconnectdb(connection.c_str()), PQfinish);
+  PQclear(PQexec(maker.get(), "BEGIN; SELECT pg_advisory_xact_lock(x'434c5645'::int)"));
+  // Longer than a statement is given, which is a quarter of the lease.
+  ASSERT_EQ(PQsendQuery(maker.get(), "SELECT pg_sleep(3.5); COMMIT"), 1);
+  EXPECT_NO_THROW(OpenPostgresStore({connection, std::chrono::seconds(12)}, root() / "third"));
+}
+
 TEST_F(Nodes, RefuseANewerFormat) {
   Sql("UPDATE cleave.format SET version = 2");
   EXPECT_NE(std::string(Refused([&] { Reopen(); }).what()).find("format version 2"),
