@@ -42,15 +42,18 @@ Fd LockDataFolder(const fs::path& path) {
   Fd folder = OpenFile(path, O_RDONLY | O_DIRECTORY);
   // A child that a killed daemon was just starting keeps the lock until it next runs.
   const Deadline give_up = DeadlineAfter(std::chrono::seconds(2));
-  do {
-    if (flock(folder.get(), LOCK_EX | LOCK_NB) == 0) return folder;
+  while (flock(folder.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) ThrowErrno("cannot lock " + path.string());
+    if (Clock::now() >= give_up) {
+      throw std::runtime_error(
+          fmt::format("the data folder {} is in use by another cleaved; stop that one, or give "
+                      "this one its own "
+                      "--data-dir",
+                      path.string()));
+    }
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  } while (Clock::now() < give_up);
-  throw std::runtime_error(fmt::format(
-      "the data folder {} is in use by another cleaved; stop that one, or give this one its own "
-      "--data-dir",
-      path.string()));
+  }
+  return folder;
 }
 
 void PublishDirectory(const fs::path& path, FunctionRef<void(const fs::path&)> fill) {

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
-from harness import BIN_DIR, TIMEOUT, pb, run_program
+from harness import BIN_DIR, TIMEOUT, Daemon, pb, run_program
 from harness.gate import Gates
 from harness.programs import environment
 
@@ -132,7 +132,7 @@ def test_jobs_that_a_stop_cuts_short_run_after_the_next_start(daemon, grace, sec
         assert d.wait_job(job.id).state == pb.JOB_STATE_SUCCEEDED
 
 
-def test_calls_that_meet_the_last_moment_of_a_stop_may_be_repeated(daemon):
+def test_calls_that_meet_the_last_moment_of_a_stop_may_be_repeated():
     def codes_until_gone(d, busy):
         codes = set()
         while d.process.poll() is None:
@@ -142,14 +142,14 @@ def test_calls_that_meet_the_last_moment_of_a_stop_may_be_repeated(daemon):
         return codes
 
     for _ in range(25):
-        d, busy = daemon(), threading.Event()
-        with ThreadPoolExecutor(2) as pool:
+        busy = threading.Event()
+        with Daemon() as d, ThreadPoolExecutor(2) as pool:
             clients = [pool.submit(codes_until_gone, d, busy) for _ in range(2)]
             busy.wait(TIMEOUT)
             d.signal(signal.SIGTERM)
-        for client in clients:
-            assert client.result() <= {grpc.StatusCode.OK, grpc.StatusCode.UNAVAILABLE}
-        d.wait(status=0)
+            for client in clients:
+                assert client.result() <= {grpc.StatusCode.OK, grpc.StatusCode.UNAVAILABLE}
+            d.wait(status=0)
 
 
 def test_a_paused_pool_does_not_hold_up_a_stop(daemon):

@@ -148,7 +148,7 @@ def test_a_second_daemon_is_refused(daemon):
 def test_a_start_waits_for_a_lock_that_is_about_to_go(daemon):
     def has_opened_the_folder():
         with contextlib.suppress(FileNotFoundError):
-            return any(fd.readlink() == d.data_dir for fd in Path(f"/proc/{d.pid}/fd").iterdir())
+            return any(fd.samefile(d.data_dir) for fd in Path(f"/proc/{d.pid}/fd").iterdir())
 
     d = daemon(start=False)
     d.data_dir.mkdir(mode=0o700)
