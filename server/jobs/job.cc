@@ -277,7 +277,15 @@ void Job::ShedInput() {
   if (record_.status.state == State::kQueued && record_.input.size > kHeldInputLimit) {
     // Swapped out, because assigning to a string keeps its buffer.
     std::string().swap(record_.input.data);
+    record_.input.file = nullptr;
   }
+}
+
+Bytes Job::HandOverBlob() {
+  const Lock lock(mutex_);
+  Bytes input = record_.input;
+  record_.input.file = nullptr;
+  return input;
 }
 
 void Job::Moved(Lock& lock, State from) {

@@ -57,12 +57,15 @@ class Job : public std::enable_shared_from_this<Job> {
   // Counts the job. Its pool may have started it already.
   void Accept();
 
-  // Running. Between Start and Finish, the input and the attempt do not change.
+  // Running. Between Start and Finish, no other thread changes the input or the attempt.
 
   // False if the job has ended or been given back while it was queued.
   bool Start();
   // May need reading from the store.
   const Bytes& input() const { return record_.input; }
+  // An input that is a blob, with its file if the job still has that. Unmapping a large file takes
+  // milliseconds, which must not fall to the clerk.
+  Bytes HandOverBlob();
   uint32_t attempt() const { return record_.status.attempts; }
   // Returns when the job as it is now is on disk, or has been stopped.
   void AwaitSync();

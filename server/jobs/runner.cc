@@ -18,19 +18,25 @@ bool MayStart(const Job& job) {
 }
 
 // The input that the job does not hold itself.
-Bytes FetchInput(const Job& job) {
-  Services& services = job.services();
+Bytes FetchInput(Job& job) {
+  Store& store = job.services().store;
+  const auto fetch = [&] {
+    if (!job.spec().input_from.empty()) {
+      return JoinOutputs(store, job.spec().input_from, job.route().jobs.limits.input_size,
+                         job.services().scratch_dir);
+    }
+    return Readable(store, job.input().blob != 0 ? job.HandOverBlob() : store.ReadInput(job.id()));
+  };
   return Refusing([&] {
-    Bytes input = job.spec().input_from.empty()
-                      ? Readable(services.store, services.store.ReadInput(job.id()))
-                      : JoinOutputs(services.store, job.spec().input_from,
-                                    job.route().jobs.limits.input_size, services.scratch_dir);
+    Bytes input = fetch();
     input.view();
     return input;
   });
 }
 
-bool HoldsInput(const Job& job) { return job.input().readable() && job.spec().input_from.empty(); }
+bool HoldsInput(const Job& job) {
+  return job.input().blob == 0 && job.input().readable() && job.spec().input_from.empty();
+}
 
 void Prepare(Job& job) {
   // After a crash, the store must know every job that may have had an effect or been the cause.
@@ -69,14 +75,15 @@ void JobTask::operator()() const {
   }
   if (!job->Start()) return;
   Outcome outcome;
+  // Outlives Finish, so that the client does not wait for its unmapping.
+  Bytes fetched;
   try {
     Prepare(*job);
-    if (job->spec().batch) {
-      BatchRun::Run(job, HoldsInput(*job) ? job->input() : FetchInput(*job));
-      return;
-    }
-    outcome.output =
-        HoldsInput(*job) ? RunKind(*job, job->input()) : RunKind(*job, FetchInput(*job));
+    const bool held = HoldsInput(*job);
+    if (!held) fetched = FetchInput(*job);
+    const Bytes& input = held ? job->input() : fetched;
+    if (job->spec().batch) return BatchRun::Run(job, input);
+    outcome.output = RunKind(*job, input);
   } catch (...) {
     outcome = OutcomeOf(std::current_exception());
   }

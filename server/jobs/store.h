@@ -162,9 +162,9 @@ class Store {
   // Up to about 1 MiB of the chunks that start at or after this place, in order.
   virtual std::vector<LogChunk> ReadLog(JobId id, uint32_t attempt, uint64_t offset) = 0;
 
-  // Turns `bytes.file`, if there is one, into a new synced blob for exactly one write to refer to,
-  // and drops the file. The blob is safe from Tidy until that write is committed or Discard is
-  // called.
+  // Turns `bytes.file`, if there is one, into a new synced blob for exactly one write to refer to.
+  // The file may stay, if that takes no space, which spares a prompt reader a Load. The blob is
+  // safe from Tidy until that write is committed or Discard is called.
   virtual void Save(Bytes& bytes) = 0;
   virtual void Discard(const Bytes& bytes) noexcept = 0;
   // Gives a blob its file, after verifying the checksum. It stays readable if the job is removed.

@@ -70,9 +70,10 @@ void BlobFolder::Save(Bytes& bytes) {
     const std::lock_guard lock(mutex_);
     pinned_.insert(blob);
   }
+  // A DataFile never changes, so a second name is as good as a copy. Some file systems have none.
+  const bool linked = link(bytes.file->path().c_str(), path.c_str()) == 0;
   try {
-    // A DataFile never changes, so a second name is as good as a copy. Some file systems have none.
-    if (link(bytes.file->path().c_str(), path.c_str()) != 0) CopyBlob(bytes.file->path(), path);
+    if (!linked) CopyBlob(bytes.file->path(), path);
     SyncPath(path);
     SyncPath(blobs_);
   } catch (...) {
@@ -80,8 +81,9 @@ void BlobFolder::Save(Bytes& bytes) {
     Unpin(blob);
     throw CurrentRefusal();
   }
+  // The file of another blob is mapped, and so would be costly for the clerk to drop.
+  if (!linked || bytes.blob != 0) bytes.file.reset();
   bytes.blob = blob;
-  bytes.file.reset();
 }
 
 void BlobFolder::Load(Bytes& bytes) const try {

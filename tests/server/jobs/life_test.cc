@@ -1,5 +1,7 @@
 // A single job's life.
 
+#include <fcntl.h>
+
 #include <atomic>
 #include <numeric>
 #include <random>
@@ -28,6 +30,45 @@ TEST_F(Life, AResultIsInTheStoreWhenItIsReported) {
   const JobRecord job = Submit({.kind = "echo"}, "hello")->Final();
   EXPECT_EQ(job.status.output.view(), "hello");
   EXPECT_EQ(store->Get(job.id)->status.output.view(), "hello");
+}
+
+class LargeInput : public EngineFixture {
+ protected:
+  std::shared_ptr<Answer> SendLarge(JobSpec spec) {
+    Spool spool(scratch);
+    spool.Append(text);
+    Submission submission{std::move(spec), spool.Finish()};
+    engine->Save(submission.input);
+    return Send(std::move(submission));
+  }
+
+  const std::string text = std::string(2 * kMemoryLimit, 'i');
+};
+
+TEST_F(LargeInput, ReachesEveryAttemptAndLeavesNoFile) {
+  pool().prestart = true;
+  Declare("second", [&](Work& work) {
+    EXPECT_TRUE(work.input() == text);
+    if (work.attempt() == 1) throw std::runtime_error("again");
+    Echo(work);
+  });
+  Start();
+  const JobId id = SendLarge({.kind = "second", .retries = 1})->Final().id;
+  EXPECT_TRUE(engine->ReadOutput(engine->Get(id)).view() == text);
+  Stop();
+  EXPECT_TRUE(is_empty(scratch));
+}
+
+TEST_F(LargeInput, IsCheckedIfItHadToWait) {
+  Start();
+  engine->SetPaused("main", true);
+  const auto answer = SendLarge({.kind = "echo"});
+  // The clerk answers this once it has done with the acceptance.
+  Follow(answer->Accepted().id)->Accepted();
+  const std::filesystem::path blob = *std::filesystem::directory_iterator(dir / "blobs");
+  WriteAll(OpenFile(blob, O_WRONLY).get(), "damage", "write");
+  engine->SetPaused("main", false);
+  EXPECT_THAT(answer->Final().status.failure.message, HasSubstr("wrong checksum"));
 }
 
 TEST_F(Life, FinishCancelAndTimeOutRaceToOneFinalState) {

@@ -93,12 +93,15 @@ class StoreFixture : public testing::Test {
   JobId Add(State state, JobSpec spec = {}) { return Commit(NewJob(state, std::move(spec))); }
   void Finish(JobId id, State state) { Commit(Change(writer().Seize(id).value(), state)); }
 
-  // Bytes as the engine would commit them: in a saved blob if they are large.
+  // Bytes as the store would give them back: in a saved blob, with no file, if they are large.
   Bytes Saved(std::string_view text) {
     Spool spool(root_);
     spool.Append(text);
     Bytes bytes = spool.Finish();
     store().Save(bytes);
+    if (const auto kept = std::exchange(bytes.file, nullptr)) {
+      EXPECT_TRUE(kept->view() == text);
+    }
     return bytes;
   }
 

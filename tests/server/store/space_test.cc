@@ -59,7 +59,6 @@ TEST_P(Conformance, KeepsABlobUntilNothingCanReferToIt) {
     return Refused([&] { Loaded(bytes); }).reason == kDataLoss;
   };
   const Bytes orphan = Saved(Large('a'));
-  EXPECT_FALSE(orphan.file);
   Reopen();
   const Bytes pending = Saved(Large('b'));
   EXPECT_TRUE(is_gone(orphan));
