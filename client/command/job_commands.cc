@@ -30,6 +30,14 @@ std::string PrintableLines(std::string_view text) {
   return result;
 }
 
+// Only a warning, since the store may hold jobs of a kind or pool that is no longer declared.
+void WarnIfUnknown(std::string_view what, std::string_view given, const auto& declared) {
+  std::vector<std::string_view> names(declared.size());
+  std::ranges::transform(declared, names.begin(),
+                         [](const auto& one) { return std::string_view(one.name); });
+  if (std::ranges::count(names, given) == 0) Warn(UnknownChoice(what, given, names));
+}
+
 }  // namespace
 
 ExitStatus ForEachJob(const Arguments& arguments, FunctionRef<ExitStatus(const JobId&)> act) {
@@ -94,8 +102,11 @@ ExitStatus LogsCommand(Client& client, const Arguments& arguments) {
 }
 
 ExitStatus ListCommand(Client& client, const Arguments& arguments) {
+  const JobFilter& filter = arguments.filter;
   Table table = JobTable();
-  const bool more = client.List(arguments.filter, arguments.limit, [&](std::span<const Job> jobs) {
+  bool found = false;
+  const bool more = client.List(filter, arguments.limit, [&](std::span<const Job> jobs) {
+    found = true;
     std::string lines;
     for (const Job& job : jobs) {
       if (arguments.json) {
@@ -106,6 +117,8 @@ ExitStatus ListCommand(Client& client, const Arguments& arguments) {
     }
     Print(arguments.json ? lines : table.Take());
   });
+  if (!found && !filter.kind.empty()) WarnIfUnknown("kind", filter.kind, client.Kinds());
+  if (!found && !filter.pool.empty()) WarnIfUnknown("pool", filter.pool, client.Pools());
   if (arguments.json) return kExitSuccess;
   Print(table.Take());
   if (more)

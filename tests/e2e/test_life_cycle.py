@@ -165,6 +165,9 @@ def test_filters(daemon):
     assert listed(d, "--kind", "fib", "--state", "Succeeded") == [blue]
     assert listed(d, "--pool", "io") == [red]
     assert "timed_out" in d.cleave("list", "--state", "faild", status=2).stderr
+    assert 'did you mean "echo"' in d.cleave("list", "--kind", "ecoh").stderr
+    assert 'did you mean "cpu"' in d.cleave("list", "--pool", "cpo").stderr
+    assert d.cleave("list", "--kind", "sort", "--pool", "text").stderr == ""
 
 
 def test_paging(daemon):
