@@ -10,9 +10,7 @@
 namespace cleave {
 namespace {
 
-// After a head start that left a job without a result: at least this, and otherwise so many times
-// as long as it took, since a kind may be slow to stop.
-constexpr Duration kPauseAfterMiss = std::chrono::milliseconds(100);
+// A head start that leaves a job without a result is followed by a pause so many times as long.
 constexpr int kPausePerWaste = 20;
 // No throttle watches these.
 constexpr size_t kMostOutput = 256 << 10;
@@ -47,7 +45,7 @@ class HeadStart final : public Convoy {
       outputs.remove_prefix(pass.output_size);
     }
     const bool all = passes_.size() == size();
-    if (!all) NoteMiss();
+    if (!all) NoteWasteUntil(deadline);
     return all;
   }
 
@@ -60,7 +58,7 @@ class HeadStart final : public Convoy {
     Time end_time;
   };
 
-  void OnEnd(size_t job, State /*from*/, const JobRecord& record, Ending /*ending*/) override {
+  void OnEnd(size_t job, State from, const JobRecord& record, Ending /*ending*/) override {
     const JobStatus& status = record.status;
     const std::lock_guard lock(mutex_);
     const bool fits = !status.output.file && outputs_.size() + status.output.size <= kMostOutput;
@@ -69,14 +67,13 @@ class HeadStart final : public Convoy {
           {job, status.output.size, status.progress.total, status.start_time, status.end_time});
       outputs_ += status.output.data;
     }
-    if (concluded_) NoteMiss();
+    // A kind may be slow to stop.
+    if (concluded_ && from == State::kRunning) NoteWasteUntil(Clock::now());
     if (--running_ == 0) over_.Set();
   }
 
-  void NoteMiss() const {
-    const Duration waste = Clock::now() - start_;
-    route().station->next_head_start =
-        DeadlineAfter(std::max(kPauseAfterMiss, kPausePerWaste * waste));
+  void NoteWasteUntil(Deadline end) const {
+    route().station->next_head_start = end + kPausePerWaste * (end - start_);
   }
 
   const Deadline start_ = Clock::now();
