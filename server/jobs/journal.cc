@@ -120,14 +120,18 @@ std::vector<std::shared_ptr<Listener>> Journal::Submitters() const {
 }
 
 void Journal::Publish(JobWrite& write, Entry& entry) {
-  if (entry.synced) entry.synced->Set();
   JobRecord& record = write.record;
-  const JobStatus& status = record.status;
+  JobStatus& status = record.status;
+  // Whoever lets go of a file last must unmap it, so this thread lets go early.
   record.input = {.size = record.input.size};
+  if (entry.synced) entry.synced->Set();
 
-  followers_.Tell(record);
+  // Only a submitter that follows its job goes on to read the output.
   Reply& submitter = entry.job->reply();
+  if (submitter.interest != Interest::kChanges) status.output.file = nullptr;
   if (submitter.Tell(record, /*more=*/true)) submitter = {};
+  status.output.file = nullptr;
+  followers_.Tell(record);
 
   if (IsFinal(status.state) || write.release) {
     if (!write.is_new) {
