@@ -72,15 +72,11 @@ class ResultWriter {
   bool line_ended_ = false;
 };
 
-struct Manner {
-  bool batch = false;
-  // Until the job is final, and not only accepted.
-  bool wait = false;
-};
-
-// Has `observer` keep `own` and `bar` up to date, for an input of that size.
-Observer Tracking(Observer observer, OwnJob& own, ProgressBar& bar, std::optional<uint64_t> size) {
-  observer.on_upload = [&, size](uint64_t bytes, bool last) {
+// Returns the job when it is accepted or, if there is to be a `wait`, final.
+Job SendJob(Client& client, const Arguments& arguments, Input input, OwnJob& own, Observer observer,
+            bool batch, bool wait) {
+  ProgressBar bar;
+  observer.on_upload = [&, size = input.size](uint64_t bytes, bool last) {
     bar.ShowUpload(bytes, size);
     if (last) own.Committing();
   };
@@ -88,23 +84,17 @@ Observer Tracking(Observer observer, OwnJob& own, ProgressBar& bar, std::optiona
     own.Accepted(job.id);
     bar.Show(job);
   };
-  return observer;
-}
-
-Job SendJob(Client& client, const Arguments& arguments, Input input, const Observer& observer,
-            Manner manner) {
   const JobSpec& spec = arguments.spec;
-  if (!manner.batch) {
-    return manner.wait ? client.Run(spec, std::move(input), observer)
-                       : client.Submit(spec, std::move(input), observer);
+  if (!batch) {
+    return wait ? client.Run(spec, std::move(input), observer)
+                : client.Submit(spec, std::move(input), observer);
   }
   Items items = ItemList(std::move(input), arguments.nul_separated);
-  return manner.wait ? client.RunBatch(spec, std::move(items), observer)
-                     : client.SubmitBatch(spec, std::move(items), observer);
+  return wait ? client.RunBatch(spec, std::move(items), observer)
+              : client.SubmitBatch(spec, std::move(items), observer);
 }
 
-ExitStatus SendAndReport(Client& client, const Arguments& arguments, Manner manner) {
-  const bool wait = manner.wait;
+ExitStatus SendAndReport(Client& client, const Arguments& arguments, bool batch, bool wait) {
   if (!wait && arguments.spec.ephemeral) {
     throw InvalidRequest(
         "an --ephemeral job ends with the command that sent it; use run, or batch without "
@@ -113,14 +103,9 @@ ExitStatus SendAndReport(Client& client, const Arguments& arguments, Manner mann
   Input input = OpenInput(arguments);
   OwnJob own(client);
   ResultWriter writer(arguments);
-  const auto send = [&] {
-    ProgressBar bar;
-    const Observer observer =
-        Tracking(wait ? writer.MakeObserver() : Observer(), own, bar, input.size);
-    return SendJob(client, arguments, std::move(input), observer, manner);
-  };
   try {
-    const Job job = send();
+    const Job job = SendJob(client, arguments, std::move(input), own,
+                            wait ? writer.MakeObserver() : Observer(), batch, wait);
     own.Release();
     return wait ? writer.Finish(job) : Announce(job, arguments);
   } catch (const OutputClosed&) {
@@ -167,15 +152,15 @@ ExitStatus Announce(const Job& job, const Arguments& arguments) {
 }
 
 ExitStatus RunCommand(Client& client, const Arguments& arguments) {
-  return SendAndReport(client, arguments, {.wait = true});
+  return SendAndReport(client, arguments, /*batch=*/false, /*wait=*/true);
 }
 
 ExitStatus SubmitCommand(Client& client, const Arguments& arguments) {
-  return SendAndReport(client, arguments, {});
+  return SendAndReport(client, arguments, /*batch=*/false, /*wait=*/false);
 }
 
 ExitStatus BatchCommand(Client& client, const Arguments& arguments) {
-  return SendAndReport(client, arguments, {.batch = true, .wait = !arguments.detach});
+  return SendAndReport(client, arguments, /*batch=*/true, /*wait=*/!arguments.detach);
 }
 
 ExitStatus ResultCommand(Client& client, const Arguments& arguments) {
