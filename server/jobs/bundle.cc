@@ -14,6 +14,7 @@ namespace {
 constexpr int kPausePerWaste = 20;
 // No throttle watches these.
 constexpr size_t kMostOutput = 256 << 10;
+static_assert(kMostOutput <= kMemoryLimit, "an output that is kept must not be in a file");
 
 // Keeps the results, and counts nothing.
 class HeadStart final : public Convoy {
@@ -61,8 +62,7 @@ class HeadStart final : public Convoy {
   void OnEnd(size_t job, State from, const JobRecord& record, Ending /*ending*/) override {
     const JobStatus& status = record.status;
     const std::lock_guard lock(mutex_);
-    const bool fits = !status.output.file && outputs_.size() + status.output.size <= kMostOutput;
-    if (status.state == State::kSucceeded && fits) {
+    if (status.state == State::kSucceeded && outputs_.size() + status.output.size <= kMostOutput) {
       passes_.push_back(
           {job, status.output.size, status.progress.total, status.start_time, status.end_time});
       outputs_ += status.output.data;

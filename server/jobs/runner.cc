@@ -79,11 +79,13 @@ void JobTask::operator()() const {
   Bytes fetched;
   try {
     Prepare(*job);
+    if (job->spec().batch) {
+      BatchRun::Run(job, HoldsInput(*job) ? job->input() : FetchInput(*job));
+      return;
+    }
     const bool held = HoldsInput(*job);
     if (!held) fetched = FetchInput(*job);
-    const Bytes& input = held ? job->input() : fetched;
-    if (job->spec().batch) return BatchRun::Run(job, input);
-    outcome.output = RunKind(*job, input);
+    outcome.output = RunKind(*job, held ? job->input() : fetched);
   } catch (...) {
     outcome = OutcomeOf(std::current_exception());
   }

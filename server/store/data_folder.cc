@@ -47,8 +47,7 @@ Fd LockDataFolder(const fs::path& path) {
     if (Clock::now() >= give_up) {
       throw std::runtime_error(
           fmt::format("the data folder {} is in use by another cleaved; stop that one, or give "
-                      "this one its own "
-                      "--data-dir",
+                      "this one its own --data-dir",
                       path.string()));
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
